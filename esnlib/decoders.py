@@ -9,6 +9,7 @@ import numpy as np
 from scipy import linalg
 
 from esnlib import bayes, factored, gaussian, lowrank, nonlinear, sparse
+from esnlib.lowrank.tangent import freedom
 from esnlib.numerics import bases, checks
 from esnlib.numerics.checks import Array, Seed
 from esnlib.recovery import Estimate, Network, measured, recover_least_squares
@@ -32,7 +33,7 @@ class InputModel:
 
 
 def _rank_freedom(steps: int, channels: int, rank: int) -> int:
-    return rank * (steps + channels - rank)
+    return freedom((steps, channels), rank)
 
 
 def _spikes(steps: int, channels: int) -> int:

@@ -9,6 +9,7 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
 from esnlib import faint
+from esnlib.lowrank.tangent import freedom
 from esnlib.numerics import checks
 from esnlib.numerics.checks import Array
 from esnlib.numerics.operators import Operator
@@ -144,7 +145,7 @@ def recover_factored(
     found, problem = factors.shape[1], ""
     if found > highest:
         problem = (
-            f"has {_freedom(request.shape, found):,} degrees of freedom, which "
+            f"has {freedom(request.shape, found):,} degrees of freedom, which "
             f"{measurement.nodes:,} nodes cannot determine"
         )
     elif not settled:
@@ -165,15 +166,11 @@ def recover_factored(
     return FactoredEstimate(signal, not problem, residual, iterations, courses, mixes)
 
 
-def _freedom(shape: tuple[int, ...], rank: int) -> int:
-    return rank * (sum(shape) - rank)
-
-
 def _highest_rank(shape: tuple[int, ...], nodes: int) -> int:
     """Return the largest rank at which fitting the state says anything."""
-    if nodes >= _freedom(shape, min(shape)):
+    if nodes >= freedom(shape, min(shape)):
         return min(shape)
-    return sum(_freedom(shape, rank) < nodes for rank in range(1, min(shape)))
+    return sum(freedom(shape, rank) < nodes for rank in range(1, min(shape)))
 
 
 @dataclass(frozen=True)
@@ -278,7 +275,7 @@ def _follow_path(
 
         # In case nothing fits, keep the factors with the best cross-validation score,
         # among those whose penalty would suit a noise as large as their misfit.
-        spare = max(nodes - _freedom(shape, columns), 1)
+        spare = max(nodes - freedom(shape, columns), 1)
         score, cautious = misfit / spare, penalty >= rate * misfit**2 * nodes / spare
         if iteration == 1 or (rank and grow) or (cautious and score < best_score):
             best, best_score = factors, score

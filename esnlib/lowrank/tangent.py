@@ -7,6 +7,11 @@ from esnlib.numerics import checks
 from esnlib.numerics.checks import Array
 
 
+def freedom(shape: tuple[int, ...], rank: int) -> int:
+    """Count the degrees of freedom of a signal of this shape and rank."""
+    return rank * (sum(shape) - rank)
+
+
 class TangentSpace:
     r"""The tangent space, at a signal, to the matrices of its rank.
 
@@ -60,7 +65,7 @@ class TangentSpace:
             )
         self.temporal: Array = left[:, :rank]
         self.mixing: Array = right[:rank].T
-        self.dimension: int = rank * (sum(values.shape) - rank)
+        self.dimension: int = freedom(values.shape, rank)
         self.sign: Array = self.temporal @ self.mixing.T
 
     def project(self, matrix: ArrayLike) -> Array:
