@@ -121,7 +121,7 @@ def test_a_student_changes_a_chapter_and_follows_a_link(page, lab, folder):
     expect(panel).to_contain_text(re.compile(r"least l1 norm: error \de-01"))
     assert last.count() == 1 and not last.is_visible()
 
-    solution = panel.locator(".jp-MarkdownCell", has_text="Solution to Exercise 3.4")
+    solution = panel.locator(".jp-MarkdownCell", has_text="Solution to Exercise 3.3")
     solution.locator(".jp-showHiddenCellsButton").click()
     expect(last).to_be_visible()
     moves_its_control(panel)
