@@ -1,5 +1,7 @@
 """The contract between networks and decoders, and the networks that meet it."""
 
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -117,7 +119,7 @@ def form_of(net, steps):
     return type(net.measurement(steps).operator())
 
 
-def test_the_fast_form_is_chosen(monkeypatch):
+def test_the_fast_form_is_chosen():
     rotated = np.linalg.qr(GENERAL)[0]
     many = esn.Reservoir.from_modes(np.resize(VALUES, 3000), np.ones(3000))
     assert form_of(NET, 100) is form_of(many, 100) is operators.Factored
@@ -126,10 +128,18 @@ def test_the_fast_form_is_chosen(monkeypatch):
     assert form_of(esn.Reservoir.random(1000, 5000), 10) is operators.Chunked
     for net in (many, LINEAR["general"]):
         assert 16 <= net.measurement(50_000).operator().chunk <= 2000
-    expected = NET.final_state(np.ones((1000, 3)))
-    monkeypatch.setattr(operators, "find_spec", lambda name: None)
+
+
+@pytest.mark.parametrize("error", ["ModuleNotFoundError", "ImportError", "OSError"])
+def test_long_windows_need_no_working_finufft(error, monkeypatch, tmp_path, request):
+    (tmp_path / "finufft.py").write_text(f"raise {error}('libgomp.so.1')", "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "finufft", raising=False)
+    operators._finufft_loads.cache_clear()
+    request.addfinalizer(operators._finufft_loads.cache_clear)
+    signal = np.ones((1000, 3))
     assert form_of(NET, 1000) is operators.Factored
-    assert_allclose(NET.final_state(np.ones((1000, 3))), expected, atol=1e-9)
+    assert_allclose(NET.final_state(signal), NET.run(signal)[-1], atol=1e-9)
 
 
 def test_a_wide_network_is_taken_in_parts(monkeypatch):

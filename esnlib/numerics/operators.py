@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
+from importlib import import_module
 from typing import Any, Protocol
 
 import numpy as np
@@ -302,15 +302,24 @@ def in_basis(operator: Operator, basis: Basis) -> Operator:
     return Composed(operator, basis.synthesise, basis.analyse, operator.shape)
 
 
+@cache
+def _finufft_loads() -> bool:
+    """It is absent where it has no wheel, and a wheel may not suit the system."""
+    try:
+        import_module("finufft")
+    except (ImportError, OSError):
+        return False
+    return True
+
+
 def modal(modes: Modes, Z: Array, signs: Array, basis: Basis) -> Operator:
     """Return the fastest form of the map from coefficients to the final state."""
     steps = len(signs)
     fits = steps * len(modes.values) <= MAX_FACTOR_ENTRIES
     if Z.size > MAX_COPIED_ENTRIES and steps <= FOURIER_STEPS:
         return in_basis(Chunked(modes, Z, signs), basis)
-    # finufft is not installed where it has no wheel.
     long = steps > FOURIER_STEPS or not fits
-    if long and _on_one_circle(modes) and find_spec("finufft"):
+    if long and _on_one_circle(modes) and _finufft_loads():
         return in_basis(Fourier(modes, Z, signs), basis)
     if not fits:
         return in_basis(Chunked(modes, Z, signs), basis)
