@@ -88,6 +88,7 @@ def test_an_old_file_is_replaced_only_by_force(capsys, flag, name):
     assert sorted(os.listdir()) == ["in.csv", name]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="file modes are POSIX")
 def test_force_keeps_the_permissions():
     Path("old.csv").touch()
     os.chmod("old.csv", 0o604)
