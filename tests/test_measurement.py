@@ -124,7 +124,9 @@ def test_the_fast_form_is_chosen():
     many = esn.Reservoir.from_modes(np.resize(VALUES, 3000), np.ones(3000))
     assert form_of(NET, 100) is form_of(many, 100) is operators.Factored
     assert form_of(esn.Reservoir(rotated, np.ones(40)), 100) is operators.Factored
-    assert form_of(NET, 1000) is operators.Fourier
+    assert form_of(esn.Reservoir.random(1200, 40), 100) is operators.Folded
+    assert form_of(NET, 1000) is operators.Factored
+    assert form_of(NET, 20_000) is operators.Fourier
     assert form_of(esn.Reservoir.random(1000, 5000), 10) is operators.Chunked
     for net in (many, LINEAR["general"]):
         assert 16 <= net.measurement(50_000).operator().chunk <= 2000
@@ -137,9 +139,9 @@ def test_long_windows_need_no_working_finufft(error, monkeypatch, tmp_path, requ
     monkeypatch.delitem(sys.modules, "finufft", raising=False)
     operators._finufft_loads.cache_clear()
     request.addfinalizer(operators._finufft_loads.cache_clear)
-    signal = np.ones((1000, 3))
-    assert form_of(NET, 1000) is operators.Factored
-    assert_allclose(NET.final_state(signal), NET.run(signal)[-1], atol=1e-9)
+    net, signal = esn.Reservoir.random(600, seed=0), np.ones(1000)
+    assert form_of(net, 1000) is operators.Factored
+    assert_allclose(net.final_state(signal), net.run(signal)[-1], atol=1e-9)
 
 
 def test_a_wide_network_is_taken_in_parts(monkeypatch):

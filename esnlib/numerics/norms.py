@@ -36,7 +36,7 @@ class L1:
         return float((np.abs(g) / self.weights).max())
 
     def shrink(self, v: Array, t: float) -> Array:
-        level = np.multiply(t, self.weights, dtype=v.dtype)
+        level = t * self.weights
         return v - v.clip(-level, level)
 
     def cvxpy(self, x: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The map from a window of input to the final state, in three forms.
+"""The map from a window of input to the final state, in its several forms.
 
 With eigenvalues ``d`` and modal input weights ``z``, mode ``m`` ends at
 ``sum_l z[m, l] sum_n d[m]**(steps - 1 - n) signal[n, l]``. `Factored` does the inner
@@ -22,9 +22,13 @@ from esnlib.numerics.bases import Basis, Canonical, is_joint
 from esnlib.numerics.checks import Array
 from esnlib.numerics.spectra import Modes
 
-# Beyond this many steps the non-uniform FFT beats the matrix product.
+# Beyond this many steps the non-uniform FFT beats the matrix product, unless the nodes
+# are so few that the factor stays in the processor's cache.
 FOURIER_STEPS = 600
+_CACHED_ENTRIES = 2**19
 MAX_FACTOR_ENTRIES = 2**24
+# For a smaller matrix, folding costs more than it saves.
+_FOLDED_ENTRIES = 2**19
 # `Factored` and `Fourier` keep several copies of Z, which past this size matters.
 MAX_COPIED_ENTRIES = 2**22
 # A matrix this small is one chunk: a loop would cost more than it saves.
@@ -63,50 +67,67 @@ def _gains(modes: Modes, signs: Array) -> Array:
 
 
 class Factored:
-    """One product with the Fourier factor, which absorbs the signs and the basis.
+    """One product with the Fourier factor, which absorbs the signs and the basis."""
 
-    On one circle, with time counted from the window's middle, the cosines see only the
-    signal's even part and the sines only its odd part. Folding the signal in two then
-    halves the product, and the fold absorbs the signs and the basis instead.
+    def __init__(self, modes: Modes, Z: Array, signs: Array, basis: Basis) -> None:
+        self.shape, self._modes = (len(signs), Z.shape[1]), modes
+        # Real and imaginary parts lie side by side, so that the product is a real one.
+        factor = basis.analyse(signed_powers(modes, signs).view(float))
+        self._factor = _by_precision(np.ascontiguousarray(factor))
+        self._weights = _by_precision(np.ascontiguousarray(modes.pack(Z).T))
+
+    def forward(self, x: Array) -> Array:
+        spectra = x.T.dot(self._factor(x.dtype)).view(_complex(x.dtype))
+        spectra *= self._weights(spectra.dtype)
+        return self._modes.unpack(np.add.reduce(spectra))
+
+    def adjoint(self, y: Array) -> Array:
+        packed = self._modes.pack(y)
+        spectra = self._weights(packed.dtype).conj() * packed
+        return self._factor(y.dtype).dot(spectra.view(y.dtype).T)
+
+
+class Folded:
+    """`Factored` at half the product, for modes on one circle.
+
+    With time counted from the window's middle, the cosines see only the signal's even
+    part and the sines only its odd part. The fold absorbs the signs and the basis.
     """
 
     def __init__(self, modes: Modes, Z: Array, signs: Array, basis: Basis) -> None:
         steps, _ = self.shape = (len(signs), Z.shape[1])
-        self._modes, self._fold = modes, None
-        weights = modes.pack(Z).T
-        if _on_one_circle(modes) and steps <= min(modes.size // 2, FOURIER_STEPS):
-            phases, half = np.angle(modes.values), (steps + 1) // 2
-            powers = _powers(np.exp(1j * phases), half)
-            powers *= np.exp(0.5j * phases * (1 - steps % 2))
-            factor = np.stack([powers.real, powers.imag])
-            weights = weights * np.exp(0.5j * phases * (steps - 1))
-            older, newer = np.eye(steps)[half - 1 :: -1], np.eye(steps)[-half:]
-            fold = np.vstack([np.maximum(older, newer), older - newer])
-            self._fold = _by_precision(basis.analyse((fold * _gains(modes, signs)).T))
-        else:
-            powers = signed_powers(modes, signs)
-            factor = np.stack([basis.analyse(powers.real), basis.analyse(powers.imag)])
-        self._factor = _by_precision(factor)
+        self._modes = modes
+        phases, half = np.angle(modes.values), (steps + 1) // 2
+        powers = _powers(np.exp(1j * phases), half)
+        powers *= np.exp(0.5j * phases * (1 - steps % 2))
+        self._factor = _by_precision(np.stack([powers.real, powers.imag]))
+        older, newer = np.eye(steps)[half - 1 :: -1], np.eye(steps)[-half:]
+        fold = np.vstack([np.maximum(older, newer), older - newer])
+        self._fold = _by_precision(basis.analyse((fold * _gains(modes, signs)).T))
         # Multiplication by the complex weights, written out in real arithmetic.
+        weights = modes.pack(Z).T * np.exp(0.5j * phases * (steps - 1))
         real, imag = weights.real, weights.imag
         self._mix = _by_precision(
             np.ascontiguousarray([np.vstack([real, -imag]), np.vstack([imag, real])])
         )
 
     def forward(self, x: Array) -> Array:
-        if self._fold is not None:
-            x = (self._fold(x.dtype).T @ x).reshape(2, -1, x.shape[1])
+        x = self._fold(x.dtype).T.dot(x).reshape(2, -1, x.shape[1])
         mix = self._mix(x.dtype)
         spectra = (x.mT @ self._factor(x.dtype)).reshape(mix.shape[1:])
-        real, imag = np.einsum("ajm,jm->am", mix, spectra)
-        return self._modes.join(real, imag)
+        parts = np.einsum("ajm,jm->am", mix, spectra).T.ravel()
+        return self._modes.unpack(parts.view(_complex(x.dtype)))
 
     def adjoint(self, y: Array) -> Array:
-        spectra = np.einsum("ajm,am->jm", self._mix(y.dtype), self._modes.split(y))
+        parts = self._modes.pack(y).view(y.dtype).reshape(-1, 2).T.copy()
+        spectra = np.einsum("ajm,am->jm", self._mix(y.dtype), parts)
         parts = self._factor(y.dtype) @ spectra.reshape(2, self.shape[1], -1).mT
-        if self._fold is None:
-            return parts[0] + parts[1]
-        return self._fold(y.dtype) @ parts.reshape(-1, self.shape[1])
+        return self._fold(y.dtype).dot(parts.reshape(-1, self.shape[1]))
+
+
+@cache
+def _complex(real: np.dtype) -> np.dtype:
+    return np.result_type(real, np.complex64)
 
 
 def _powers(values: Array, count: int) -> Array:
@@ -318,14 +339,17 @@ def modal(modes: Modes, Z: Array, signs: Array, basis: Basis) -> Operator:
     fits = steps * len(modes.values) <= MAX_FACTOR_ENTRIES
     if Z.size > MAX_COPIED_ENTRIES and steps <= FOURIER_STEPS:
         return in_basis(Chunked(modes, Z, signs), basis)
-    long = steps > FOURIER_STEPS or not fits
+    long = steps > max(FOURIER_STEPS, _CACHED_ENTRIES // modes.size) or not fits
     if long and _on_one_circle(modes) and _finufft_loads():
         return in_basis(Fourier(modes, Z, signs), basis)
     if not fits:
         return in_basis(Chunked(modes, Z, signs), basis)
+    short = steps <= min(modes.size // 2, FOURIER_STEPS)
+    folds = short and steps * Z.size > _FOLDED_ENTRIES and _on_one_circle(modes)
+    form = Folded if folds else Factored
     if is_joint(basis):
-        return in_basis(Factored(modes, Z, signs, Canonical()), basis)
-    return Factored(modes, Z, signs, basis)
+        return in_basis(form(modes, Z, signs, Canonical()), basis)
+    return form(modes, Z, signs, basis)
 
 
 def dense(operator: Operator, nodes: int) -> Array:

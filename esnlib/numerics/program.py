@@ -12,7 +12,7 @@ from esnlib.numerics.operators import Operator
 def length(v: Array) -> float:
     """Return the l2 norm of an array of moderate size, with little overhead."""
     flat = v.ravel("K")
-    return float(flat @ flat) ** 0.5
+    return float(flat.dot(flat)) ** 0.5
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ residual, it certifies the answer at zero noise and past the transition as well.
 An iteration costs one product with ``A`` and one with ``A.T``. The line search needs
 neither, because ``A.T y`` is linear in ``y``. Both products are taken in float32, but
 of changes only, and summed in float64, so rounding shrinks as the iterates settle.
+Vectors of the state's size go straight to BLAS: in a small problem numpy's cost for
+each call would exceed the arithmetic.
+
 The constants below were set by counting iterations on problems of many kinds; they
 affect the speed alone, since `Program.certify` has the last word.
 """
@@ -17,6 +20,7 @@ affect the speed alone, since `Program.certify` has the last word.
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg.blas import daxpy, ddot
 
 from esnlib.numerics.checks import Array
 from esnlib.numerics.operators import Operator
@@ -93,27 +97,36 @@ class _Curvature:
     def size(self, gradient: Array, reach: float) -> float:
         """Return a gradient's length, whitened and times ``reach`` if need be."""
         if self._whitener is None:
-            return length(gradient)
-        return reach * abs(float(gradient @ self._start(gradient))) ** 0.5
+            return _size(gradient)
+        return reach * abs(ddot(gradient, self._start(gradient))) ** 0.5
 
     def learn(self, move: Array, change: Array) -> None:
-        product = float(move @ change)
-        if product > 0 and (square := float(change @ self._start(change))) > 0:
+        product = ddot(move, change)
+        if product > 0 and (square := ddot(change, self._start(change))) > 0:
             self._pairs = [
                 *self._pairs[1 - _REMEMBERED_STEPS :],
                 (move, change, 1 / product),
             ]
             self._scale = product / square
 
-    def direction(self, gradient: Array) -> Array:
-        q, shares = gradient.copy(), []
+    def direction(self, gradient: Array, step: float) -> Array:
+        q, n, shares = gradient / step, len(gradient), []
         for move, change, inverse in reversed(self._pairs):
-            shares.append(inverse * float(move @ q))
-            q -= shares[-1] * change
+            shares.append(inverse * ddot(move, q))
+            q = daxpy(change, q, n, -shares[-1])
         q = self._scale * self._start(q)
         for move, change, inverse in self._pairs:
-            q += (shares.pop() - inverse * float(change @ q)) * move
+            q = daxpy(move, q, n, shares.pop() - inverse * ddot(change, q))
         return q
+
+
+def _size(v: Array) -> float:
+    return ddot(v, v) ** 0.5
+
+
+def _plus(v: Array, t: float, w: Array) -> Array:
+    """Return ``v + t w``."""
+    return daxpy(w, v.copy(), len(v), t)
 
 
 def _whitener(operator: Operator, nodes: int, ridge: float) -> Array | None:
@@ -155,11 +168,11 @@ class _Ascent:
     def _primal(self, g: Array) -> Array:
         return self.norm.shrink(self.centre + self.step * g, self.step)
 
-    def _settle(self, x: Array) -> None:
-        change: Array = (x - self.x).astype(self.dtype)
+    def _settle(self, x: Array, change: Array | None = None) -> None:
+        change = (x - self.x if change is None else change).astype(self.dtype)
         self.x, self._misfit = x, self._misfit - self.program.operator.forward(change)
-        self.gradient = self._misfit - (self.program.noise / length(self.y)) * self.y
-        self.residual = length(self._misfit)
+        self.gradient = _plus(self._misfit, -self.program.noise / _size(self.y), self.y)
+        self.residual = _size(self._misfit)
         if self.residual < self._closest[0]:
             self._closest = (self.residual, x)
 
@@ -220,24 +233,25 @@ class _Ascent:
 
     def climb(self) -> bool:
         """Take one L-BFGS step. Return whether the line search found one."""
-        direction = self.curvature.direction(self.gradient) / self.step
+        direction = self.curvature.direction(self.gradient, self.step)
         image = self.program.operator.adjoint(direction.astype(self.dtype)).astype(
             float
         )
-        first = float(self.gradient @ direction)
+        first = ddot(self.gradient, direction)
         noise, y0 = self.program.noise, self.y
-        lean = float(y0 @ direction) / length(y0)
+        lean = ddot(y0, direction) / _size(y0)
         t, low, low_slope, high, high_slope = 1.0, 0.0, first, np.inf, 0.0
         for attempt in range(_ATTEMPTS if first > 0 else 0):
-            y, g = y0 + t * direction, self.g + t * image
+            y, g = _plus(y0, t, direction), self.g + (image if t == 1 else t * image)
             x = self._primal(g)
+            change = x - self.x
             # The slope as a change from `first`: its own terms would cancel.
-            slope = first - float(np.vdot(x - self.x, image))
-            slope -= noise * (float(y @ direction) / length(y) - lean)
+            slope = first - float(np.vdot(change, image))
+            slope -= noise * (ddot(y, direction) / _size(y) - lean)
             if abs(slope) < _SLOPE_LEFT * first:
                 before = self.gradient
                 self.y, self.g = y, g
-                self._settle(x)
+                self._settle(x, change)
                 self.curvature.learn(t * self.step * direction, before - self.gradient)
                 return True
             if slope > 0:
@@ -293,7 +307,7 @@ def solve(
             if solution.converged:
                 return solution
             ascent.refresh()
-        if not length(ascent.y) * ascent.step * ascent.gain < _UNBOUNDED:
+        if not _size(ascent.y) * ascent.step * ascent.gain < _UNBOUNDED:
             break
         if iteration == whiten_at:
             ridge = program.noise / (length(ascent.y) * ascent.step)

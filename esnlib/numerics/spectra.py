@@ -1,6 +1,7 @@
 """Random spectra, and the modal form of a network with a normal matrix."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -118,36 +119,31 @@ class Modes:
         """The transpose."""
         return self.with_values(self.values.conj())
 
-    def split(self, vectors: Array) -> Array:
-        """Map coordinates (first axis) to the real and imaginary part of each mode."""
-        if self.frame is not None:
-            vectors = (self.frame.T @ vectors).astype(vectors.dtype, copy=False)
-        end = 2 * self.pairs
-        parts = np.zeros((2, len(self.values), *vectors.shape[1:]), vectors.dtype)
-        parts[0, : self.pairs] = vectors[:end:2]
-        parts[1, : self.pairs] = vectors[1:end:2]
-        parts[0, self.pairs :] = vectors[end:]
-        return parts
-
-    def join(self, real: Array, imag: Array) -> Array:
-        """Invert `split`."""
-        end = 2 * self.pairs
-        vectors = np.empty((self.size, *real.shape[1:]), real.dtype)
-        vectors[:end:2] = real[: self.pairs]
-        vectors[1:end:2] = imag[: self.pairs]
-        vectors[end:] = real[self.pairs :]
-        if self.frame is None:
-            return vectors
-        return (self.frame @ vectors).astype(real.dtype, copy=False)
+    @cached_property
+    def _slots(self) -> slice | Array:
+        """The place of each coordinate among the modes' real and imaginary parts."""
+        if len(self.values) <= self.pairs + 1:
+            return slice(self.size)
+        return np.r_[: 2 * self.pairs, 2 * self.pairs : 2 * len(self.values) : 2]
 
     def pack(self, vectors: Array) -> Array:
         """Map coordinates (first axis) to one complex number a mode."""
-        real, imag = self.split(vectors)
-        return real + 1j * imag
+        single = vectors.dtype == np.float32
+        if self.frame is not None:
+            vectors = self.frame.T @ vectors
+        shape = (*vectors.shape[:0:-1], len(self.values))
+        packed = np.zeros(shape, np.complex64 if single else complex)
+        packed.view(np.float32 if single else float)[..., self._slots] = vectors.T
+        return packed.T
 
     def unpack(self, packed: Array) -> Array:
         """Invert `pack`."""
-        return self.join(packed.real, packed.imag)
+        single = packed.dtype == np.complex64
+        rows = np.ascontiguousarray(packed.T, np.complex64 if single else complex)
+        vectors = rows.view(np.float32 if single else float)[..., self._slots].T
+        if self.frame is None:
+            return vectors
+        return (self.frame @ vectors).astype(vectors.dtype, copy=False)
 
     def __matmul__(self, real: Array) -> Array:
         return self.unpack((self.pack(real).T * self.values).T)
