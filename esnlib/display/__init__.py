@@ -1,9 +1,6 @@
 """Figures: the style of the book, and figures with controls."""
 
-from esnlib.display.interactive import explore
-from esnlib.display.phase import plot_phase_diagrams
-from esnlib.display.recall import plot_recall
-from esnlib.display.style import use_style
-from esnlib.display.uploads import upload
+import lazy_loader
 
-__all__ = ["explore", "plot_phase_diagrams", "plot_recall", "upload", "use_style"]
+# Loaded on first use, so that choosing a style does not load the whole library.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

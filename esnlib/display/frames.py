@@ -9,6 +9,7 @@ from html import escape
 from typing import TYPE_CHECKING, TypeAlias
 
 from esnlib.display.controls import Control
+from esnlib.display.layout import Layouts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,11 +35,14 @@ def figure_at(draw: Draw, controls: Sequence[Control], at: Sequence[int]) -> Fig
     return figure
 
 
-def frame_at(draw: Draw, controls: Sequence[Control], at: Sequence[int]) -> Image:
+def frame_at(
+    draw: Draw,
+    controls: Sequence[Control],
+    at: Sequence[int],
+    layouts: Layouts | None = None,
+) -> Image:
     """Render one setting of the controls and state it, leaving no figure open."""
     import matplotlib.pyplot as plt
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from PIL import Image
 
     before = set(plt.get_fignums())
     try:
@@ -46,10 +50,8 @@ def frame_at(draw: Draw, controls: Sequence[Control], at: Sequence[int]) -> Imag
     finally:
         for number in set(plt.get_fignums()) - before:
             plt.close(number)
-    # savefig would draw twice, once for the layout alone.
     figure.set_dpi(_DPI)
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    return _with_setting(Image.frombytes("RGBA", size, pixels), controls, at)
+    return _with_setting((layouts or Layouts()).render(figure), controls, at)
 
 
 def _with_setting(

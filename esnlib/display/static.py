@@ -9,6 +9,7 @@ from html import escape
 
 from esnlib.display.controls import Control
 from esnlib.display.frames import Draw, as_address, as_png, frame_at, image_tag
+from esnlib.display.layout import Layouts
 
 MAX_FRAMES = 48
 
@@ -46,9 +47,10 @@ def static_bundle(draw: Draw, controls: Sequence[Control], alt: str) -> dict[str
             f"most {MAX_FRAMES}, so offer fewer values"
         )
     start = tuple(control.start for control in controls)
-    first = frame_at(draw, controls, start)
+    layouts = Layouts()
+    first = frame_at(draw, controls, start, layouts)
     frames = [
-        None if at == start else as_address(frame_at(draw, controls, at))
+        None if at == start else as_address(frame_at(draw, controls, at, layouts))
         for at in itertools.product(*map(range, sizes))
     ]
     data = json.dumps({"frames": frames, "texts": [c.texts for c in controls]})
