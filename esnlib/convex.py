@@ -13,7 +13,7 @@ from esnlib import faint
 from esnlib.numerics import bases, checks, operators, reference
 from esnlib.numerics.checks import Array
 from esnlib.numerics.norms import L1, Norm, Sum
-from esnlib.numerics.program import Program, Solution
+from esnlib.numerics.program import SLACK, Program, Solution
 from esnlib.numerics.solver import ConvergenceWarning, solve
 from esnlib.recovery import MAX_ITER, Network, Recovery, Request
 
@@ -124,7 +124,8 @@ class Solver:
         if self.solver == "cvxpy":
             reference.check(len(request.state), parts + request.shape, norm)
         size = float(linalg.norm(request.state))
-        if size <= request.noise:
+        # Zero has the least norm of all, so it is the answer whenever it fits.
+        if size * (1 - SLACK * self.tol) <= request.noise:
             nothing = np.zeros(parts + request.shape), np.zeros_like(request.state)
             return Solution(*nothing, size, 0.0, True, 0)
         operator = request.measurement.operator(basis)

@@ -337,3 +337,17 @@ def test_typical_problems_keep_to_their_iteration_budget(settings, budget):
 def test_a_recovery_keeps_the_order_of_its_arguments():
     result = esn.Recovery(np.ones((2, 1)), True, 0.1, 0.2, np.ones(3), 7)
     assert (result.gap, result.iterations) == (0.2, 7)
+
+
+@pytest.mark.parametrize("excess", [0, 1e-15, 1e-9, 5e-4, 2e-3, 1e-2])
+def test_a_state_that_is_nearly_all_noise_is_certified(excess):
+    # A dense network with most of its nodes cut out, whose input has faded away.
+    rng = np.random.default_rng(0)
+    W = np.linalg.qr(rng.normal(size=(150, 150)))[0][100:, 100:]
+    A = esn.Reservoir(W, rng.normal(size=50) / 12).matrix(500)
+    state, traces = rng.normal(size=50), np.linalg.norm(A, axis=0)
+    noise = np.linalg.norm(state) / (1 + excess)
+    weights = np.maximum(traces, 1e-3 * traces.max())
+    result = esn.recover_sparse(A, state, 500, noise=noise, weights=weights, tol=1e-2)
+    assert result.converged and result.iterations < 1000
+    assert np.linalg.norm(A @ result.signal[:, 0] - state) < 1.002 * noise

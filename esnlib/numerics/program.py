@@ -8,6 +8,9 @@ from esnlib.numerics.checks import Array
 from esnlib.numerics.norms import Norm
 from esnlib.numerics.operators import Operator
 
+# The residual may exceed the noise by this share of tol.
+SLACK = 0.1
+
 
 def length(v: Array) -> float:
     """Return the l2 norm of an array of moderate size, with little overhead."""
@@ -44,7 +47,7 @@ class Program:
     @property
     def slack(self) -> float:
         """How far the residual may exceed the noise."""
-        return self.tol / 10
+        return SLACK * self.tol
 
     def feasible(self, residual: float) -> bool:
         return residual <= self.noise + self.slack
