@@ -44,14 +44,17 @@ def frame_at(
     """Render one setting of the controls and state it, leaving no figure open."""
     import matplotlib.pyplot as plt
 
-    before = set(plt.get_fignums())
-    try:
-        figure = figure_at(draw, controls, at)
-    finally:
-        for number in set(plt.get_fignums()) - before:
-            plt.close(number)
-    figure.set_dpi(_DPI)
-    return _with_setting((layouts or Layouts()).render(figure), controls, at)
+    def make() -> Figure:
+        before = set(plt.get_fignums())
+        try:
+            figure = figure_at(draw, controls, at)
+        finally:
+            for number in set(plt.get_fignums()) - before:
+                plt.close(number)
+        figure.set_dpi(_DPI)
+        return figure
+
+    return _with_setting((layouts or Layouts()).render(make), controls, at)
 
 
 def _with_setting(
@@ -89,13 +92,13 @@ def as_address(frame: Image) -> str:
     """Encode a frame with 256 colours, as a ``data:`` address."""
     from PIL.Image import Quantize
 
-    small = frame.quantize(256, Quantize.MAXCOVERAGE)
+    small = frame.quantize(256, Quantize.FASTOCTREE)
     # Averaging leaves the background slightly grey, which shows on a white page.
     small.putpalette(
         [255 if level > 250 else level for level in small.getpalette() or []]
     )
     buffer = io.BytesIO()
-    small.save(buffer, "WEBP", lossless=True, quality=30, method=2)
+    small.save(buffer, "WEBP", lossless=True, quality=0, method=1)
     return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 

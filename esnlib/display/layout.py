@@ -1,13 +1,13 @@
 """Draw the frames of one figure, laying out only those whose labels differ.
 
-Constrained layout costs more than the drawing itself, and most frames of a figure
-would get the same one.
+Finding room for the labels costs more than the drawing itself, and most frames of a
+figure need the same room.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -15,48 +15,70 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 
+class _Layout:
+    """Where the axes, their labels and the figure's own texts came to lie."""
+
+    def __init__(self, drawn: Figure) -> None:
+        self._texts = [text.get_position() for text in drawn.texts]
+        self._axes = [
+            (
+                axes.get_position(original=True),
+                [axis.label.get_position() for axis in (axes.xaxis, axes.yaxis)],
+                axes.title.get_position()[1] == 1,
+            )
+            for axes in drawn.axes
+        ]
+
+    def impose(self, figure: Figure) -> None:
+        figure.set_layout_engine("none")
+        for text, point in zip(figure.texts, self._texts, strict=True):
+            text.set_position(point)
+        for axes, (box, points, level) in zip(figure.axes, self._axes, strict=True):
+            axes.set_position(box)
+            if axes.get_aspect() == "auto":  # else the box depends on the limits
+                for axis, point in zip((axes.xaxis, axes.yaxis), points, strict=True):
+                    axis.set_label_coords(*point, axis.label.get_transform())
+            if level:
+                # As set_title(y=1) would, which also resets the font.
+                axes._autotitlepos = False  # type: ignore[attr-defined]
+
+
 class Layouts:
-    """The places of the axes and of the figure's own texts, for each set of labels."""
+    """The layout for each set of labels that has been seen."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, Any] = {}
+        self._known: dict[Hashable, _Layout] = {}
+        self._canvas: Any = None
 
-    def render(self, figure: Figure) -> Image:
-        """Draw a figure, in the layout of an earlier one with like labels if it fits."""
-        engine = figure.get_layout_engine()
-        if engine is None or figure.subfigs:
-            return _render(figure)
+    def render(self, make: Callable[[], Figure]) -> Image:
+        """Draw a new figure, in an earlier one's layout if their labels are alike."""
+        figure = make()
+        if figure.get_layout_engine() is None or figure.subfigs:
+            return self._render(figure)
         key = _labels(figure)
         if key in self._known:
-            boxes, points = self._known[key]
-            for axes, box in zip(figure.axes, boxes, strict=True):
-                in_layout = axes.get_in_layout()
-                axes.set_position(box)
-                axes.set_in_layout(in_layout)
-            for text, point in zip(figure.texts, points, strict=True):
-                text.set_position(point)
-            figure.set_layout_engine("none")
-            if not touches_edge(picture := _render(figure)):
+            self._known[key].impose(figure)
+            if not _touches_edge(picture := self._render(figure)):
                 return picture
-            figure.set_layout_engine(engine)
-        picture = _render(figure)
-        self._known[key] = (
-            [axes.get_position(original=True) for axes in figure.axes],
-            [text.get_position() for text in figure.texts],
-        )
+            figure = make()
+        picture = self._render(figure)
+        self._known[key] = _Layout(figure)
         return picture
 
+    def _render(self, figure: Figure) -> Image:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from PIL import Image
 
-def _render(figure: Figure) -> Image:
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from PIL import Image
+        # One canvas for all, since it remembers the texts and formulas that it has set.
+        self._canvas = self._canvas or FigureCanvasAgg(figure)
+        self._canvas.figure = figure
+        figure.set_canvas(self._canvas)
+        # savefig would draw twice, once for the layout alone.
+        pixels, size = self._canvas.print_to_buffer()
+        return Image.frombytes("RGBA", size, pixels)
 
-    # savefig would draw twice, once for the layout alone.
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    return Image.frombytes("RGBA", size, pixels)
 
-
-def touches_edge(picture: Image) -> bool:
+def _touches_edge(picture: Image) -> bool:
     """Tell whether anything is drawn on the outermost pixels."""
     w, h = picture.size
     edges = [(0, 0, w, 1), (0, h - 1, w, h), (0, 0, 1, h), (w - 1, 0, w, h)]
@@ -66,16 +88,19 @@ def touches_edge(picture: Image) -> bool:
 def _labels(figure: Figure) -> Hashable:
     """Describe all that takes room around the axes. All digits are equally wide."""
     legends = filter(None, [*figure.legends, *(a.get_legend() for a in figure.axes)])
-    texts = [t.get_text() for owner in (figure, *legends) for t in owner.texts]
-    grid = []
+    owners: list[Any] = [figure, *figure.axes, *legends]
+    texts = [text.get_text() for owner in owners for text in owner.texts]
+    grid: list[Hashable] = []
     for axes in figure.axes:
         titles = [axes.get_title(side) for side in ("left", "center", "right")]
         # The layout asks only for a title's height.
         grid.append((repr(axes.get_subplotspec()), *map(_height, titles)))
+        grid += [str(note.get_position()) for note in axes.texts]
         for axis in (axes.xaxis, axes.yaxis):
-            ticks = axis.major.formatter.format_ticks(axis.get_majorticklocs())
+            formatter = axis.get_major_formatter()
+            ticks = formatter.format_ticks(list(axis.get_majorticklocs()))
             texts.append(max(ticks, key=len, default=""))
-            texts += [axis.get_label_text(), axis.major.formatter.get_offset()]
+            texts += [axis.get_label_text(), formatter.get_offset()]
     return *figure.bbox.size, *grid, *(re.sub(r"\d", "0", text) for text in texts)
 
 
