@@ -1,5 +1,7 @@
 """A numerical search for the orthogonal network closest to a given network."""
 
+from functools import cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -152,6 +154,12 @@ def fit_orthogonal(
     return Fit(rnn, float(error))
 
 
+@cache
+def _planes(states: int) -> tuple[Array, ...]:
+    """The pairs of states in whose plane W can turn."""
+    return np.triu_indices(states, 1)
+
+
 class _Weights(NamedTuple):
     """An unchecked network, run on batches of shape (time, sequences, inputs)."""
 
@@ -170,8 +178,8 @@ class _Weights(NamedTuple):
 
     def drives(self, inputs: Array) -> Array:
         drives = inputs @ self.F.T + self.b
-        for k in range(1, len(drives)):
-            drives[k] += self.activate(drives[k - 1]) @ self.W.T
+        for before, now in pairwise(drives):
+            now += self.activate(before).dot(self.W.T)
         return drives
 
     def outputs(self, inputs: Array) -> Array:
@@ -180,10 +188,10 @@ class _Weights(NamedTuple):
     def moved(self, step: Array) -> "_Weights":
         """Turn W by a Cayley rotation, which keeps it orthogonal; shift the rest."""
         states = len(self.W)
-        sizes = [states * (states - 1) // 2, self.F.size, states]
-        angles, F, b, C = np.split(step, np.cumsum(sizes))
-        half = np.zeros_like(self.W)
-        half[np.triu_indices(states, 1)] = angles / 2
+        i, j, k = accumulate([states * (states - 1) // 2, self.F.size, states])
+        angles, F, b, C = step[:i], step[i:j], step[j:k], step[k:]
+        half = np.zeros((states, states))
+        half[_planes(states)] = angles / 2
         half = half - half.T
         identity = np.eye(states)
         return _Weights(
@@ -194,55 +202,63 @@ class _Weights(NamedTuple):
             self.activation,
         )
 
-    def jacobian(self, inputs: Array) -> Array:
-        """Differentiate the raveled outputs of ``moved(step)`` at ``step = 0``."""
+    def jacobian(self, inputs: Array, drives: Array) -> Array:
+        """Differentiate the outputs of ``moved(step)`` at ``step = 0``.
+
+        The result has a row for each weight, over (time, outputs, sequences).
+        """
         steps, sequences, channels = inputs.shape
         outputs, states = self.C.shape
-        drives = self.drives(inputs)
-        hidden = self.activate(drives)
-        fed_back = drives - inputs @ self.F.T - self.b
-        rows, columns = np.triu_indices(states, 1)
+        fed_back = (drives - inputs @ self.F.T - self.b).mT
+        rows, columns = _planes(states)
         angles, units = np.arange(len(rows)), np.arange(states)
         feeds = np.arange(self.F.size)
         inner = len(rows) + self.F.size + states
 
-        change = np.zeros((steps, sequences, states, inner))
-        change[..., rows, angles] = fed_back[..., columns]
-        change[..., columns, angles] = -fed_back[..., rows]
-        change[..., feeds // channels, len(rows) + feeds] = inputs[
-            ..., feeds % channels
-        ]
-        change[..., units, inner - states + units] = 1.0
-        slopes = ACTIVATIONS[self.activation].slope(drives)[..., None]
+        # With the states first, a step of the recurrence is one matrix product.
+        change = np.zeros((steps, states, inner, sequences))
+        change[:, rows, angles] = fed_back[:, columns]
+        change[:, columns, angles] = -fed_back[:, rows]
+        change[:, feeds // channels, len(rows) + feeds] = inputs.mT[:, feeds % channels]
+        change[:, units, inner - states + units] = 1.0
+        slopes = ACTIVATIONS[self.activation].slope(drives).mT[:, :, None].copy()
+        flat = change.reshape(steps, states, -1)
         for k in range(steps):
             if k:
-                change[k] += self.W @ change[k - 1]
+                flat[k] += self.W.dot(flat[k - 1])
             change[k] *= slopes[k]
 
-        jacobian = np.zeros((steps, sequences, outputs, inner + self.C.size))
-        jacobian[..., :inner] = self.C @ change
-        reads = np.arange(self.C.size)
-        jacobian[..., reads // states, inner + reads] = hidden[..., reads % states]
-        return jacobian.reshape(-1, jacobian.shape[-1])
+        jacobian = np.zeros((inner + self.C.size, steps, outputs, sequences))
+        read = (self.C @ flat).reshape(steps, outputs, inner, sequences)
+        jacobian[:inner] = read.transpose(2, 0, 1, 3)
+        hidden = self.activate(drives).transpose(2, 0, 1)
+        for output in range(outputs):
+            jacobian[inner + output * states + units, :, output] = hidden
+        return jacobian.reshape(len(jacobian), -1)
 
 
 def _descend(net: _Weights, inputs: Array, wanted: Array) -> tuple[float, _Weights]:
     """Run Levenberg-Marquardt; SciPy's cannot re-centre its chart at every step."""
-    residual = (net.outputs(inputs) - wanted).ravel()
+
+    def misfit(net: _Weights) -> tuple[Array, Array]:
+        drives = net.drives(inputs)
+        return drives, (net.activate(drives) @ net.C.T - wanted).mT.ravel()
+
+    drives, residual = misfit(net)
     loss, damping = residual @ residual, float(residual.size)
     for _ in range(_MAX_ITERATIONS):
-        jacobian = net.jacobian(inputs)
-        gram, gradient = jacobian.T @ jacobian, jacobian.T @ residual
+        jacobian = net.jacobian(inputs, drives)
+        gram, gradient = jacobian @ jacobian.T, jacobian @ residual
         for _ in range(12):
             step = np.linalg.solve(gram + damping * np.eye(len(gram)), -gradient)
             trial = net.moved(step)
-            trial_residual = (trial.outputs(inputs) - wanted).ravel()
-            if trial_residual @ trial_residual < loss:
+            drives, residual = misfit(trial)
+            if residual @ residual < loss:
                 break
             damping *= 4
         else:
             break
-        net, residual, damping = trial, trial_residual, max(damping / 4, 1e-8)
+        net, damping = trial, max(damping / 4, 1e-8)
         previous, loss = loss, residual @ residual
         if loss > (1 - 1e-4) * previous or loss < 1e-24 * residual.size:
             break

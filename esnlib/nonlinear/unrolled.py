@@ -1,5 +1,6 @@
 """The final state as a function of the whole window, and its derivative."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -104,29 +105,33 @@ class Unrolled:
         J = np.zeros((self.nodes, steps, channels))
         flat = J.reshape(self.nodes, -1)
         with np.errstate(over="ignore", invalid="ignore"):
+            slopes = self._slopes(before, drives)
             if steps * channels < 2 * self.nodes:  # carry the few columns forwards
                 for n in range(steps):
-                    W, J[:, n] = self._slopes(before[n], drives[n])
+                    W, J[:, n] = slopes(n)
                     flat[:, : n * channels] = W @ flat[:, : n * channels]
             else:  # or one square product backwards
                 product = np.eye(self.nodes)
                 for n in reversed(range(steps)):
-                    W, Z = self._slopes(before[n], drives[n])
+                    W, Z = slopes(n)
                     J[:, n], product = product @ Z, product @ W
                     if np.abs(product).max() < 1e-100:  # spares slow subnormal numbers
                         break
         J *= self._signs[:, None]
         return flat
 
-    def _slopes(self, state: Array, drive: Array) -> tuple[Array, Array]:
-        """Return the derivatives of one step by the state and by the input row."""
+    def _slopes(
+        self, states: Array, drives: Array
+    ) -> Callable[[int], tuple[Array, Array]]:
+        """Return a look-up of a step's derivatives by the state and the input row."""
         if not self._usual:
-            step = partial(self._driven_step, drive)
-            return linearising.differences(step, state, self._Z, affine=False)
-        gain = self._leak * self._f.slope(self._W @ state + drive + self._bias)
-        W = gain[:, None] * self._W
-        W.flat[:: self.nodes + 1] += 1 - self._leak
-        return W, gain[:, None] * self._Z
+            return lambda n: linearising.differences(
+                partial(self._driven_step, drives[n]), states[n], self._Z, affine=False
+            )
+        total = states @ self._W.T + drives + self._bias
+        gains = (self._leak * self._f.slope(total))[:, :, None]
+        kept = (1 - self._leak) * np.eye(self.nodes)
+        return lambda n: (gains[n] * self._W + kept, gains[n] * self._Z)
 
     def _driven_step(self, drive: Array, state: Array, extra: Array) -> Array:
         return self._net.step(state, drive + extra)

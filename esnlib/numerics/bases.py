@@ -1,6 +1,7 @@
 """Orthonormal bases in which a signal may be sparse."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -65,6 +66,9 @@ class Haar:
         for _, level in reversed(self._levels):
             out[: level.shape[0]] = level @ out[: level.shape[0]]
         return out
+
+
+_haar = lru_cache(maxsize=2)(Haar)  # slow to build, and every trial of a sweep asks
 
 
 def _haar_level(sizes: Array) -> tuple[sparse.csr_array, Array]:
@@ -164,7 +168,7 @@ def _named(name: str, steps: int) -> Basis:
     if name == "dct":
         return Cosine()
     if name in ("haar", "db1"):
-        return Haar(steps)
+        return _haar(steps)
     # "dmey" calls itself orthogonal, but its truncated filters are not.
     known = name != "dmey" and name in pywt.wavelist(kind="discrete")
     if known and pywt.Wavelet(name).orthogonal:

@@ -18,6 +18,7 @@ _LAGRANGE = np.column_stack(
         for others in [_STENCIL[np.not_equal(_STENCIL, point)]]
     ]
 )
+_DERIVATIVE = np.diag(np.arange(1.0, len(_STENCIL)), 1)
 
 
 def peak_power(columns: Array) -> Array:
@@ -78,14 +79,18 @@ def _peaks(power: Array) -> Array:
     floor = peaks - 0.011 * np.ptp(power, axis=1)
     rows, cells = np.nonzero(power > floor[:, None])
     local = _LAGRANGE @ power[rows, (cells + _STENCIL[:, None]) % power.shape[1]]
-    samples = polynomial.polyvander(_OFFSETS, len(local) - 1) @ local
+    samples = _powers(_OFFSETS).T @ local
     offset = _OFFSETS[samples.argmax(axis=0)]
-    first, second = polynomial.polyder(local), polynomial.polyder(local, 2)
+    first = _DERIVATIVE @ local
+    second = _DERIVATIVE @ first
     for _ in range(4):
-        slope = polynomial.polyval(offset, first, tensor=False)
-        bend = polynomial.polyval(offset, second, tensor=False)
+        slope, bend = np.sum([first, second] * _powers(offset), axis=1)
         step = np.divide(slope, bend, out=np.zeros_like(slope), where=bend < 0)
         offset = np.clip(offset - step, -0.5, 0.5)
-    polished = polynomial.polyval(offset, local, tensor=False)
+    polished = np.sum(local * _powers(offset), axis=0)
     np.maximum.at(peaks, rows, np.maximum(polished, samples.max(axis=0)))
     return peaks
+
+
+def _powers(points: Array) -> Array:
+    return np.vander(points, len(_STENCIL), increasing=True).T

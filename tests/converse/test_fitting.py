@@ -12,10 +12,10 @@ def test_the_jacobian_matches_finite_differences(activation):
     W = np.linalg.qr(rng.standard_normal((4, 4)))[0]
     F, b, C, x = (rng.standard_normal(s) for s in [(4, 2), 4, (3, 4), (6, 5, 2)])
     net = _Weights(W, F, b, C, activation)
-    jacobian = net.jacobian(x)
-    for column, step in zip(jacobian.T, 1e-6 * np.eye(jacobian.shape[1]), strict=True):
+    jacobian = net.jacobian(x, net.drives(x))
+    for row, step in zip(jacobian, 1e-6 * np.eye(len(jacobian)), strict=True):
         difference = net.moved(step).outputs(x) - net.moved(-step).outputs(x)
-        np.testing.assert_allclose(column, difference.ravel() / 2e-6, atol=1e-6)
+        np.testing.assert_allclose(row, difference.mT.ravel() / 2e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize("activation", ["relu", "sigmoid"])
