@@ -1,7 +1,10 @@
 """The reader's folder of notebooks."""
 
+import os
 import posixpath
 import re
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -178,3 +181,14 @@ def test_the_zip_is_the_workspace_and_its_links_lead_somewhere(site, tmp_path):
     for text in assignments:
         assert "YOUR CODE HERE" in text
         assert "BEGIN SOLUTION" not in text and "HIDDEN TESTS" not in text
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Binder runs Linux")
+def test_binder_starts_without_the_instructors_menus(pytestconfig):
+    pytest.importorskip("jupyterlab")
+    code = """from jupyterlab_server.config import get_static_page_config
+disabled = get_static_page_config().get("disabledExtensions", {})
+print(disabled.get("@jupyter/nbgrader"))"""
+    command = [sys.executable, "-c", code]
+    start = pytestconfig.rootpath / "binder/start"
+    assert subprocess.check_output([start, *command], text=True) == "True\n"
