@@ -2,12 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-BUILD := $(BIN)/jupyter-book build . --all --warningiserror --keep-going
+BUILD := $(BIN)/jupyter-book build . --all
+STRICT := $(BUILD) --warningiserror --keep-going
+# A file's tests stay on one worker, which makes their fixtures once.
+PYTEST := $(BIN)/python -m pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder
+LIBRARY := --ignore=tests/book --ignore=tests/assignments
+PATTERNS ?= 1
 
-.PHONY: book serve lab sources test lint bench pdf clean
+.PHONY: book strict serve lab sources quick test perturbed lint bench pdf clean
 
 book: $(READY)
 	$(BUILD)
+
+strict: $(READY)
+	$(STRICT)
 
 serve: $(READY)
 	test -f _build/html/index.html || $(BUILD)
@@ -19,8 +27,20 @@ lab: $(READY)
 sources: $(READY)
 	$(BIN)/python -m booktools.lab --sources
 
-test: lint book
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+quick: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(PYTEST) --quiet $(LIBRARY) -m "not slow"
+
+test: lint strict
+	$(PYTEST)
+
+perturbed: $(READY)
+	@status=0; for n in $(PATTERNS); do \
+	  PERTURB=$$n $(STRICT) --path-output _build/perturbed || status=1; \
+	  PERTURB=$$n $(PYTEST) --quiet $(LIBRARY) -m "not processes" || status=1; \
+	  PERTURB=$$n $(PYTEST) --quiet tests/assignments/test_experiments.py || status=1; \
+	done; exit $$status
 
 lint: $(READY)
 	$(BIN)/ruff check
@@ -33,7 +53,7 @@ bench: $(READY)
 pdf: $(READY)
 	@command -v xelatex >/dev/null && command -v latexmk >/dev/null || \
 	  { echo "make pdf needs XeLaTeX and latexmk: see book/reference/contributing.md"; exit 1; }
-	$(BUILD) --builder latex
+	$(STRICT) --builder latex
 	cd _build/latex && latexmk -xelatex -interaction=nonstopmode -halt-on-error -quiet book.tex
 	@echo "The PDF is _build/latex/book.pdf"
 

@@ -14,7 +14,6 @@ exclude_patterns: [".*", README.md, assignments, benchmarks, binder, build, dist
 # booktools runs the pages itself, several at a time, and hands MyST-NB the outputs.
 execute:
   execute_notebooks: "off"
-  stderr_output: warn
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
@@ -44,6 +43,8 @@ sphinx:
     html_css_files: [book.css]
     html_js_files: [book.js]
     html_show_copyright: false
+    html_sidebars:  # the contents beside each source file would cost more than the file
+      "_modules/**": [navbar-logo.html, search-button-field.html]
     html_theme_options:
       navbar_persistent: []  # with it, the menu is dead on phones
       footer_content_items: []

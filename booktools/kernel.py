@@ -15,28 +15,20 @@ from booktools import ROOT
 CELL_SECONDS = 900
 
 
-def run(notebook: NotebookNode, *, static: bool, python: str = sys.executable) -> None:
+def run(notebook: NotebookNode, *, python: str = sys.executable) -> None:
     """Fill in a notebook's outputs; raise ``CellExecutionError`` if a cell fails."""
     command = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    command += [
-        "--HistoryManager.enabled=False",
-        "--InlineBackend.figure_formats=retina",
-    ]
+    command += ["--HistoryManager.enabled=False"]
 
     class Manager(AsyncKernelManager):
         # A kernel named "python3" may belong to some other environment.
         kernel_spec = KernelSpec(argv=command, language="python")
 
-    environment = {
-        k: v for k, v in os.environ.items() if k not in ("MPLBACKEND", "PYTHONPATH")
-    }
+    unwanted = ("MPLBACKEND", "PYTHONPATH", "ESNLIB_STATIC")
+    environment = {k: v for k, v in os.environ.items() if k not in unwanted}
     if python == sys.executable:
         # The library of this checkout, even if the one installed is another's.
         environment["PYTHONPATH"] = str(ROOT)
-    environment["ESNLIB_STATIC"] = str(int(static))
-    # Pages run side by side, and one thread also fixes the order of every sum.
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        environment[f"{library}_NUM_THREADS"] = "1"
     client = NotebookClient(
         notebook,
         kernel_manager_class=Manager,
@@ -45,8 +37,6 @@ def run(notebook: NotebookNode, *, static: bool, python: str = sys.executable) -
         # By default, output that is four seconds late is dropped in silence.
         iopub_timeout=120,
         raise_on_iopub_timeout=True,
-        # The kernel's timer may cut printed text; MyST-NB would break the line there.
-        coalesce_streams=True,
         record_timing=False,
         store_widget_state=False,
     )

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import yaml
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from booktools import ROOT, hosting
@@ -18,6 +18,8 @@ from booktools.citations import Citations
 from booktools.markdown import INLINE, Cell, Converter, term_label
 
 CONTENTS = "00-contents.ipynb"
+# Copied for each cell: nbformat would validate each, and then the whole notebook.
+_BLANK_CODE, _BLANK_TEXT = dict(new_code_cell()), dict(new_markdown_cell())
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _ASSIGNMENT = re.compile(r"^% assignment: (\w+)$", re.MULTILINE)
@@ -128,12 +130,9 @@ class Book:
         cells = []
         for index, cell in enumerate(page.cells):
             about = {"id": _cell_id(cell, index), "metadata": dict(cell.metadata)}
-            if cell.code:
-                cells.append(new_code_cell(cell.source, **about))
-            else:
-                cells.append(
-                    new_markdown_cell(INLINE.sub(resolve, cell.source), **about)
-                )
+            source = cell.source if cell.code else INLINE.sub(resolve, cell.source)
+            blank = _BLANK_CODE if cell.code else _BLANK_TEXT
+            cells.append(from_dict(blank | about | {"source": source}))
         if cited:
             text = f"## References\n\n{self._citations.references(cited)}"
             cells.append(new_markdown_cell(text, id="references"))

@@ -46,12 +46,13 @@ def build(pages: list[str], out: Path, source: Path = ROOT, **config: Any) -> li
             confoverrides={
                 "external_toc_path": str(toc),
                 "latex_individualpages": False,
+                "book_hidden_checks": True,
                 **config,
             },
             freshenv=True,
             force_all=True,
         )
-    for line in re.findall(r"ran \S+ in .* of CPU", status.getvalue()):
+    for line in re.findall(r"page \d+ of .* of CPU", status.getvalue()):
         print(line)
     text = re.sub(r"\x1b\[[\d;]*m", "", log.getvalue())
     warnings = re.split(r"\n(?=[^\n]*(?:WARNING|ERROR|CRITICAL): )", text)

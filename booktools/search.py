@@ -5,6 +5,7 @@ text anywhere. Here the search page loads the book's paragraphs as a script.
 """
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from sphinx.config import Config
 
 def _paragraphs(body: str) -> list[tuple[str, str]]:
     """Each paragraph of a page, after the anchor of its section."""
+    # Code and signatures hold most of a page's tags, and none of its paragraphs.
+    body = re.sub(r'(?s)<pre\b.*?</pre>|<dt class="sig\b.*?</dt>', "", body)
     page = BeautifulSoup(body, "html.parser")
     found = []
     for paragraph in page.select("p:not(.admonition-title, .rubric), .citation"):

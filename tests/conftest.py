@@ -1,6 +1,7 @@
 """What all tests share: the built site, a browser, and the rule on skips."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,15 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return _forbid_skip((yield))
+
+
+def pytest_configure(config):
+    from booktools import perturb  # late, since numpy must see the settings above
+
+    # Before collection, because some tests draw their networks as they are imported.
+    stack = ExitStack()
+    stack.enter_context(perturb.if_asked())
+    config.add_cleanup(stack.close)
 
 
 @pytest.fixture(scope="session")

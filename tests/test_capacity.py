@@ -13,6 +13,7 @@ def uniform(rows, channels=1, seed=0):
 
 
 @pytest.mark.parametrize(("channels", "noise"), [(1, 0.0), (1, 0.05), (3, 0.05)])
+@pytest.mark.slow
 def test_memory_of_a_linear_network_is_its_exact_curve(channels, noise):
     net = esn.Reservoir.random(20, channels, radius=0.9, leak=0.8, bias=1.0, seed=0)
     rng = np.random.default_rng(0)

@@ -26,6 +26,7 @@ def test_it_is_the_posterior_of_the_prior_that_it_reports(noise, as_matrix):
 
 
 @pytest.mark.parametrize("nodes", [150, 830])
+@pytest.mark.slow
 def test_a_signal_from_its_model_nearly_reaches_the_oracle(nodes):
     steps, rng = 2 * nodes // 3, np.random.default_rng(0)
     courses = esn.basis_matrix("dct", steps) / (1 + np.arange(steps))

@@ -97,6 +97,7 @@ def test_two_delay_lines_in_other_coordinates():
         ("positive", 0.9),
     ],
 )
+@pytest.mark.slow
 def test_against_high_precision(kind, radius, channels):
     rng = np.random.default_rng(0)
     W, Z = weights(kind, 30, radius, rng), rng.standard_normal((30, channels))

@@ -62,6 +62,7 @@ def test_jacobian_against_finite_differences(kind, steps):
 
 
 @pytest.mark.parametrize(("scale", "budget"), [(0.5, 12), (2.0, 18)])
+@pytest.mark.slow
 def test_spikes_come_back_where_the_linearised_network_fails(scale, budget):
     net = tanh_network(160, 4)
     signal = scale * esn.sparse.random_signal(100, 4, 16, seed=0)
@@ -72,6 +73,7 @@ def test_spikes_come_back_where_the_linearised_network_fails(scale, budget):
 
 @pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("leak", [1.0, 0.3])
+@pytest.mark.slow
 def test_dense_inputs_come_back_from_reservoirpy(leak, seed):
     net, state, signal = reservoirpy_run(leak, seed)
     result = recover_nonlinear(net, state, 20, model=None)
@@ -190,6 +192,7 @@ def test_a_faint_column_does_not_explain_noise_by_a_huge_spike():
     assert max(errors) < 1
 
 
+@pytest.mark.slow
 def test_the_chapters_reservoirpy_example():
     chapter = Path(__file__).parents[1] / "book/beyond/nonlinear-networks.md"
     (code,) = re.findall(r"```python\n(.*?)```", chapter.read_text("utf-8"), re.DOTALL)

@@ -18,6 +18,7 @@ def run(folder, *arguments):
     return subprocess.check_output([python, *arguments], cwd=folder, text=True)
 
 
+@pytest.mark.slow
 def test_the_example_prints_what_its_comments_say(readme, tmp_path):
     [code] = re.findall(r"```python\n(.*?)```", readme, re.S)
     promised = re.findall(r"# ([\d.]+%)$", code, re.M)
@@ -25,6 +26,7 @@ def test_the_example_prints_what_its_comments_say(readme, tmp_path):
     assert re.findall(r"[\d.]+%", run(tmp_path, "-c", code)) == promised
 
 
+@pytest.mark.slow
 def test_the_installed_package_is_typed_and_has_its_command(tmp_path):
     code = "import esnlib, os; print(*os.listdir(esnlib.__path__[0]))"
     assert {"py.typed", "__init__.pyi"} <= set(run(tmp_path, "-c", code).split())

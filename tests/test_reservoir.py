@@ -129,6 +129,7 @@ def test_signs_are_fair_and_depend_on_seed_and_row_alone():
     assert (net.signs(100) == 1).all()
 
 
+@pytest.mark.processes
 def test_one_seed_gives_one_network_in_every_process():
     code = (
         "import sys, esnlib as e\n"

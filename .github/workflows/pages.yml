@@ -27,7 +27,7 @@ jobs:
         with:
           python-version: "3.12"
           cache: pip
-      - run: make book
+      - run: make strict
       # A push made with this workflow's token would start no Pages build.
       - uses: actions/upload-pages-artifact@v5
         with:

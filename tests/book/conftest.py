@@ -1,10 +1,20 @@
 """Tests that take ``name`` run on every page; ``chapter``, on those with code."""
 
+import os
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent.parent
+# The build has run every page. A real kernel adds live widgets and older versions, and
+# these have between them a slider, a menu, cvxpy, wavelets, a sweep and the upload.
+SAMPLE = [
+    "book/intro",
+    "book/background/compressed-sensing",
+    "book/simulations/real-signals",
+    "book/reference/your-own",
+]
+ALL_DOWNLOADS = bool(os.environ.get("ALL_DOWNLOADS"))
 
 
 def pytest_generate_tests(metafunc):
@@ -19,6 +29,8 @@ def pytest_generate_tests(metafunc):
         notebooks = [
             name for name, text in pages.items() if text.startswith("---\njupytext")
         ]
+        if metafunc.definition.get_closest_marker("download") and not ALL_DOWNLOADS:
+            notebooks = SAMPLE
         metafunc.parametrize("chapter", notebooks)
 
 

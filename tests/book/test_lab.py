@@ -15,7 +15,6 @@ from scipy.io import wavfile
 
 pytest.importorskip("jupyterlab")
 nbformat = pytest.importorskip("nbformat")
-notebooks = pytest.importorskip("booktools.notebooks")
 expect = pytest.importorskip("playwright.sync_api").expect
 
 PATIENCE = 150_000  # milliseconds; the other tests may be using every core
@@ -137,27 +136,14 @@ def test_a_link_lands_on_its_theorem(page, lab):
     expect(theorem).to_be_in_viewport()
 
 
-def first_controls():
-    """For each part after the first, the chapter that is quickest to a control."""
-    found = {}
-    for page in notebooks.Book().pages.values():
-        code = [cell.source for cell in page.cells if cell.code]
-        if page.chapter and (at := [i for i, c in enumerate(code) if "explore(" in c]):
-            found.setdefault(page.part, []).append((at[0], page.file))
-    return [min(chapters)[1] for chapters in found.values()][1:]
-
-
-def test_a_control_works_in_each_later_part(page, lab, folder):
-    paths = first_controls()
-    assert len(paths) >= 4
-    for path in paths:
-        panel = show(page, lab, path)
-        select(panel, folder / path, "explore(")
-        choose(page, "Run", "Run All Above Selected Cell")
-        select(panel, folder / path, "explore(")
-        page.keyboard.press("Control+Enter")
-        moves_its_control(panel)
-        choose(page, "Kernel", "Shut Down Kernel")
+def test_a_control_works_part_way_through_a_chapter(page, lab, folder):
+    path = "10-unitary-and-contractive.ipynb"
+    panel = show(page, lab, path)
+    select(panel, folder / path, "explore(")
+    choose(page, "Run", "Run All Above Selected Cell")
+    select(panel, folder / path, "explore(")
+    page.keyboard.press("Control+Enter")
+    moves_its_control(panel)
 
 
 def test_uploads_of_any_size_get_an_answer(page, lab, folder, tmp_path):

@@ -87,9 +87,10 @@ def test_it_numbers_and_cites_as_the_site_does(notebook, site, chapter):
     assert [cite for cite in cited if " ".join(cite.split()) not in text] == []
 
 
+@pytest.mark.download
 def test_it_runs_alone_in_an_empty_folder(notebook):
     notebook.cells.append(nbformat.v4.new_code_cell(USE_THE_WIDGETS))
-    kernel.run(notebook, static=False, python=PYTHON)
+    kernel.run(notebook, python=PYTHON)
     cells = execution.code_cells(notebook)
     assert all(cell.execution_count for cell in cells)
     for cell in cells:

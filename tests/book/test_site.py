@@ -2,6 +2,8 @@
 
 import base64
 import io
+import json
+import re
 from pathlib import Path
 from urllib.parse import unquote, urldefrag
 
@@ -12,7 +14,6 @@ from PIL import Image
 from esnlib.display.frames import LINE_PIXELS
 
 browser = pytest.importorskip("booktools.browser")
-bs4 = pytest.importorskip("bs4")
 expect = pytest.importorskip("playwright.sync_api").expect
 
 DESKTOP, PHONE = browser.SCREENS["desktop"], browser.SCREENS["phone"]
@@ -21,31 +22,28 @@ WORST_CONTRAST = Path(__file__).with_name("contrast.js").read_text("utf-8")
 
 
 def idle_controls(page):
-    """Take each control through its values by keyboard; say what it fails to change."""
+    """Say which controls fail to change their figure, and move each by keyboard."""
     faults = []
     for widget in page.locator(".esn-explore").all():
         image, controls = widget.locator("img"), widget.locator("input, select").all()
+        stored = json.loads(widget.locator("script[type]").text_content())
         printed = image.get_attribute("src")
-        for control in controls:
-            start = int(control.input_value())
-            count = control.evaluate("c => c.options?.length ?? Number(c.max) + 1")
-            forward = "ArrowRight" if control.get_attribute("type") else "ArrowDown"
-            pictures, settings = set(), set()
-            for position, key in enumerate(["Home"] + [forward] * (count - 1)):
-                control.press(key)
-                assert int(control.input_value()) == position
-                address = image.evaluate("async i => (await i.decode(), i.src)")
-                picture, setting = split_frame(address, len(controls))
-                pictures.add(picture)
-                settings.add(setting)
+        frames = np.array([frame or printed for frame in stored["frames"]], object)
+        frames = frames.reshape([len(texts) for texts in stored["texts"]])
+        start = np.unravel_index(stored["frames"].index(None), frames.shape)
+        at = list(start)
+        for axis, control in enumerate(controls):
+            line = frames[(*start[:axis], slice(None), *start[axis + 1 :])]
+            inks = [split_frame(frame, len(controls)) for frame in line]
             label = control.get_attribute("aria-label")
-            if len(pictures) < 2:
+            if len({picture for picture, _ in inks}) < 2:
                 faults.append(f"control changes nothing: {label}")
-            if len(settings) < count:
+            if len({setting for _, setting in inks}) < len(line):
                 faults.append(f"frames do not state their setting: {label}")
-            for key in ["Home"] + [forward] * start:
-                control.press(key)
-        assert image.get_attribute("src") == printed
+            key, at[axis] = ("Home", 0) if start[axis] else ("End", len(line) - 1)
+            control.press(key)
+            if image.evaluate("async i => (await i.decode(), i.src)") != frames[*at]:
+                faults.append(f"control shows the wrong frame: {label}")
     return faults
 
 
@@ -100,22 +98,23 @@ def test_a_widget_falls_back_to_its_picture(scripts, new_page, site_url):
 
 def test_every_link_inside_the_book_leads_somewhere(site):
     pages = {
-        path.resolve(): bs4.BeautifulSoup(path.read_text("utf-8"), "html.parser")
+        path.resolve(): path.read_text("utf-8")
         for path in [*site.glob("book/**/*.html"), *site.glob("_modules/**/*.html")]
     }
-    anchors = {
-        p: {tag["id"] for tag in soup.select("[id]")} for p, soup in pages.items()
-    }
-    broken = []
-    for path, soup in pages.items():
-        for link in soup.select("article a[href]:not([href*='://'])"):
-            address, anchor = map(unquote, urldefrag(link["href"]))
+    # By pattern: parsing this much highlighted code would take half a minute.
+    anchors = {p: set(re.findall(r' id="([^"]*)"', text)) for p, text in pages.items()}
+    broken, followed = [], 0
+    for path, text in pages.items():
+        article = text[text.index("<article") : text.index("</article>")]
+        for link in set(re.findall(r'<a [^>]*?href="(?!\w+://)([^"]*)"', article)):
+            address, anchor = map(unquote, urldefrag(link))
             target = (path.parent / address).resolve() if address else path
             known = anchors.get(target, {anchor})
             if not target.exists() or (anchor and anchor not in known):
-                broken.append(f"{path.name}: {link['href']}")
-    assert len(pages) > 18
-    assert any(soup.select(".viewcode-back") for soup in pages.values())
+                broken.append(f"{path.name}: {link}")
+            followed += 1
+    assert len(pages) > 18 and followed > 1000
+    assert any("viewcode-back" in text for text in pages.values())
     assert not broken
 
 

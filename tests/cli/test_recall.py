@@ -191,6 +191,7 @@ def test_ctrl_c(monkeypatch, capsys):
     assert capsys.readouterr().err == "esnlib: interrupted\n"
 
 
+@pytest.mark.slow
 def test_as_a_module_on_an_ascii_terminal():
     done = subprocess.run(
         [sys.executable, "-m", "esnlib", "recall", "in.csv"],

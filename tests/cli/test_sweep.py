@@ -66,6 +66,8 @@ def expected():
 
 
 @posix_only
+@pytest.mark.slow
+@pytest.mark.processes
 def test_a_killed_parallel_sweep_resumes_to_the_same_trials(tmp_path, expected):
     process = start(tmp_path, "--jobs", "2")
     process.kill()
@@ -78,6 +80,8 @@ def test_a_killed_parallel_sweep_resumes_to_the_same_trials(tmp_path, expected):
 
 @posix_only
 @pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.slow
+@pytest.mark.processes
 def test_ctrl_c_says_how_to_resume(tmp_path, expected, jobs):
     process = start(tmp_path, "--jobs", jobs)
     os.killpg(process.pid, signal.SIGINT)
@@ -99,6 +103,8 @@ def test_a_second_writer_is_refused(tmp_path, capsys):
         process.communicate()
 
 
+@pytest.mark.slow
+@pytest.mark.processes
 def test_a_dask_cluster_gives_the_same_trials(tmp_path, expected):
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(

@@ -46,6 +46,7 @@ def test_upload_shows_reports_and_errors_as_text():
         ("1,5", "must be an integer"),
     ],
 )
+@pytest.mark.slow
 def test_nodes_may_have_thousands_apart(typed, expected):
     form = Form(columns=1)
     form.nodes.value = typed
@@ -61,6 +62,7 @@ def test_the_columns_field_chooses_channels():
     assert "x 2 channels" in form.result.value
 
 
+@pytest.mark.slow
 def test_no_report_outlasts_its_file():
     form = Form(columns=1, nodes=12)
     for message, expected in [

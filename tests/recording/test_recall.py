@@ -71,6 +71,7 @@ def test_terms_are_counted_as_by_sorting():
 
 
 @pytest.mark.parametrize("size", [{}, {"nodes": 60}, {"nodes": 300}, {"target": 0.1}])
+@pytest.mark.slow
 def test_white_noise_has_nothing_to_gain(size):
     assert esn.recall(NOISE, **size).verdict.startswith("Nothing is to be gained")
 

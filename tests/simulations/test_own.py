@@ -30,6 +30,7 @@ def own_sweep():
     return replace(SMALL, networks=gaussian, signals=ones, decoder=rounded)
 
 
+@pytest.mark.slow
 def test_own_functions_run_in_workers_and_resume(tmp_path):
     alone = run_sweep(own_sweep())
     errors = alone.pixels("canonical")[:, 0]
@@ -112,6 +113,7 @@ def test_low_rank_plus_sparse_is_swept():
     assert run_sweep(replace(sweep, decoder="least-squares")).table["error"] > 0.1
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_radius_a_decoder_and_a_plot(tmp_path):
     out = tmp_path / "out"
     command = ["sweep", "sparse", "--grid", "2x2", "--trials", "1", "--quiet"]

@@ -102,6 +102,7 @@ def test_bad_settings_are_refused_before_a_folder_is_made(changes, message, tmp_
 
 
 @pytest.mark.parametrize("kind", ["sparse", "low-rank"])
+@pytest.mark.slow
 def test_the_stored_sweeps_are_whole_and_can_be_recomputed(kind):
     results = stored_sweep(kind)
     sweep = results.sweep

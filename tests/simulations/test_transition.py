@@ -94,6 +94,7 @@ def test_state_evolution_matches_the_sampled_error_of_the_denoiser(density):
 
 @pytest.mark.filterwarnings("ignore::esnlib.ConvergenceWarning")
 @pytest.mark.parametrize("decoder", ["bayes", "factored"])
+@pytest.mark.slow
 def test_the_new_decoders_turn_within_a_tenth_of_the_prediction(decoder):
     if decoder == "bayes":
         structure, recover = {"sparsity": 100}, recover_bayes
