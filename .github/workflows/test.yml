@@ -12,11 +12,15 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11", "3.13"]  # the oldest, and Colab's
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: ${{ matrix.python }}
           cache: pip
       - uses: actions/setup-node@v7
         with:
@@ -24,3 +28,4 @@ jobs:
       - run: .ci/run
         env:
           CHROMIUM: google-chrome
+          ALL_DOWNLOADS: "1"
