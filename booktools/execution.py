@@ -14,7 +14,7 @@ import json
 import os
 from concurrent.futures import as_completed
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -100,7 +100,9 @@ def _cells(notebook: NotebookNode) -> list[tuple[str, bool]]:
 
 
 def _key(notebook: NotebookNode) -> str:
-    return hashlib.sha256(json.dumps(_cells(notebook)).encode("utf-8")).hexdigest()[:20]
+    # With the fields of a record, so that one of another form is never loaded.
+    text = json.dumps([_cells(notebook), [field.name for field in fields(shell.Run)]])
+    return hashlib.sha256(text.encode("utf-8")).hexdigest()[:20]
 
 
 def _load(folder: Path, notebook: NotebookNode) -> dict[str, Any] | None:
@@ -166,7 +168,7 @@ def _run_stale(app: Sphinx, env: BuildEnvironment, *_changes: set[str]) -> list[
     stale = {n: p for n, p in pages.items() if not _is_current(app, _load(folder, p))}
     if stale:
         _run(folder, stale, _checks(app))
-    # Stored complaints too, so that a strict build fails after a lenient one.
+    # Stored complaints too, so that a strict build fails every time.
     for name, notebook in pages.items():
         record = _load(folder, notebook) or {}
         for complaint in record["complaints"]:
