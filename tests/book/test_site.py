@@ -55,8 +55,21 @@ def split_frame(address, lines):
     return ink[: -lines * LINE_PIXELS].tobytes(), ink[-lines * LINE_PIXELS :].tobytes()
 
 
-def test_page(name, new_page, site_url):
-    page = new_page(viewport=DESKTOP, color_scheme="dark")
+@pytest.fixture(scope="module")
+def window(chromium):
+    """One window for all pages: opening one costs as much as loading a chapter."""
+    with chromium.new_context(viewport=DESKTOP, color_scheme="dark") as context:
+        context.new_page()  # a window closes with its last tab
+        yield context
+
+
+@pytest.fixture
+def page(window):
+    with window.new_page() as tab:
+        yield tab
+
+
+def test_page(name, page, site_url):
     faults = browser.visit(page, f"{site_url}/{name}.html")
     assert browser.weight(page) < 2e6
     browser.unfold(page)
