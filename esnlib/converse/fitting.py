@@ -148,7 +148,7 @@ _planes = cache(lambda states: np.triu_indices(states, 1))
 
 def _outputs(rnn: RNN, inputs: Array) -> Array:
     """Return the outputs for a batch of shape ``(time, sequences, inputs)``."""
-    return rnn._activate(rnn._preactivations(inputs)) @ rnn.C.T
+    return rnn._history(inputs) @ rnn.C.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,15 +172,16 @@ class _Iterate(RNN):
             self.activation,
         )
 
-    def jacobian(self, inputs: Array, z: Array) -> Array:
+    def jacobian(self, inputs: Array, hidden: Array) -> Array:
         """Differentiate the outputs of ``moved(step)`` at ``step = 0``.
 
-        ``z`` holds the preactivations. The result has a row for each weight, over
+        ``hidden`` holds the states. The result has a row for each weight, over
         (time, outputs, sequences).
         """
         steps, sequences, channels = inputs.shape
         outputs, states = self.C.shape
-        recurrent = (z - inputs @ self.F.T - self.b).mT
+        before = np.concatenate([0 * hidden[:1], hidden[:-1]]) @ self.W.T
+        z, recurrent = before + inputs @ self.F.T + self.b, before.mT
         rows, columns = _planes(states)
         angles, units = np.arange(len(rows)), np.arange(states)
         feeds = np.arange(self.F.size)
@@ -203,9 +204,8 @@ class _Iterate(RNN):
         jacobian = np.zeros((inner + self.C.size, steps, outputs, sequences))
         read = (self.C @ flat).reshape(steps, outputs, inner, sequences)
         jacobian[:inner] = read.transpose(2, 0, 1, 3)
-        hidden = self._activate(z).transpose(2, 0, 1)
         for output in range(outputs):
-            jacobian[inner + output * states + units, :, output] = hidden
+            jacobian[inner + output * states + units, :, output] = hidden.T.mT
         return jacobian.reshape(len(jacobian), -1)
 
 
@@ -213,18 +213,18 @@ def _levenberg_marquardt(net: _Iterate, inputs: Array, desired: Array) -> Fit:
     """Minimise the squared error. SciPy's cannot reparametrise W at every step."""
 
     def evaluate(net: _Iterate) -> tuple[Array, Array]:
-        z = net._preactivations(inputs)
-        return z, (net._activate(z) @ net.C.T - desired).mT.ravel()
+        hidden = net._history(inputs)
+        return hidden, (hidden @ net.C.T - desired).mT.ravel()
 
-    z, residual = evaluate(net)
+    hidden, residual = evaluate(net)
     loss, damping = residual @ residual, float(residual.size)
     for _ in range(_MAX_ITERATIONS):
-        jacobian = net.jacobian(inputs, z)
+        jacobian = net.jacobian(inputs, hidden)
         gram, gradient = jacobian @ jacobian.T, jacobian @ residual
         for _ in range(12):
             step = np.linalg.solve(gram + damping * np.eye(len(gram)), -gradient)
             trial = net.moved(step)
-            z, residual = evaluate(trial)
+            hidden, residual = evaluate(trial)
             if residual @ residual < loss:
                 break
             damping *= 4

@@ -1,12 +1,11 @@
 """A recurrent network with a bias, a nonlinearity and a read-out."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from esnlib.networks.activations import ACTIVATIONS
+from esnlib.networks.step import WeightStep
 from esnlib.numerics import checks
 from esnlib.numerics.checks import Array
 
@@ -90,7 +89,7 @@ class RNN:
         """
         inputs = checks.signal("inputs", inputs, self.F.shape[1])
         with np.errstate(over="ignore", invalid="ignore"):
-            history = self._activate(self._preactivations(inputs))
+            history = self._history(inputs[:, None])[:, 0]
         finite = np.isfinite(history).all(axis=1)
         if not finite.all():
             raise ValueError(
@@ -104,15 +103,10 @@ class RNN:
         """Return the outputs ``hidden(inputs) @ C.T``, of shape ``(time, outputs)``."""
         return self.hidden(inputs) @ self.C.T
 
-    def _activate(self, preactivations: Array) -> Array:
-        return ACTIVATIONS[self.activation].function(preactivations)
-
-    def _preactivations(self, inputs: Array) -> Array:
-        """Run the recurrence on unchecked inputs of shape ``(time, ..., inputs)``."""
-        values = inputs @ self.F.T + self.b
-        for before, now in pairwise(values):
-            now += self._activate(before).dot(self.W.T)
-        return values
+    def _history(self, inputs: Array) -> Array:
+        """Return the states for unchecked ``(time, sequences, inputs)`` inputs."""
+        step = WeightStep(self.W, self.F, self.activation, np.ones(1), self.b)
+        return np.array(list(step.trajectory(inputs)))
 
 
 def square_matrix(name: str, value: ArrayLike) -> Array:

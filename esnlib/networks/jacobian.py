@@ -1,6 +1,5 @@
 """The final state as a function of the whole window, and its derivative."""
 
-from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -85,7 +84,7 @@ class Unrolled:
 
     def states(self, signals: Array) -> Array:
         """Return, as rows, the final state for each of a stack of signals."""
-        return deque(self._net.trajectory(signals, self._start), 1).pop()[:, self._read]
+        return self._net._dynamics.final_states(signals, self._signs)[:, self._read]
 
     def jacobian(self, signal: Array) -> Array:
         """Return the derivative, which has overflowed if the network is chaotic."""

@@ -10,7 +10,7 @@ from esnlib.numerics import checks
 from esnlib.numerics.checks import Array
 from esnlib.numerics.spectra import Modes
 
-Step: TypeAlias = Callable[[Array, Array], Array]
+Function: TypeAlias = Callable[[Array, Array], Array]
 Derivatives: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 
 _MAX_SETTLING_STEPS = 50_000
@@ -47,7 +47,7 @@ def fixed_point(update: Callable[[Array], Array], state: Array) -> Array:
     )
 
 
-def is_affine(step: Step, nodes: int, channels: int) -> bool:
+def is_affine(step: Function, nodes: int, channels: int) -> bool:
     """Tell whether ``step`` takes midpoints to midpoints, at sizes small and large."""
     rng = np.random.default_rng(0)
     sizes = np.array([[1e-3], [1.0], [1e3], [1e6]])
@@ -59,7 +59,7 @@ def is_affine(step: Step, nodes: int, channels: int) -> bool:
 
 
 def differences(
-    step: Step, states: Array, rows: Array, width: float = 1e-5
+    step: Function, states: Array, rows: Array, width: float = 1e-5
 ) -> tuple[Array, Array]:
     """Return `Network.derivatives` by central differences, one batch for each point."""
     nodes, points = states.shape[1], np.hstack([states, rows])
@@ -74,7 +74,7 @@ def differences(
 
 
 def check_step(
-    step: Step, derivatives: Derivatives | None, nodes: int, channels: int
+    step: Function, derivatives: Derivatives | None, nodes: int, channels: int
 ) -> None:
     """Refuse a step that cannot take a batch, and derivatives that are not its own."""
     rng, width = np.random.default_rng(0), 1e-6

@@ -1,9 +1,7 @@
 """A network is a step function. Running it and differentiating it follow from that."""
 
 import copy
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from itertools import accumulate, islice
+from collections.abc import Mapping
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -18,12 +16,12 @@ from esnlib.networks.measurement import (
     ModalMeasurement,
     RecurrentMeasurement,
 )
+from esnlib.networks.step import Step
 from esnlib.numerics import checks, operators, spectra
 from esnlib.numerics.checks import Array, Seed
 
 MAX_NODES = 100_000
 _MAX_VALUES = 2**25
-_BATCH_ENTRIES = 2**20
 
 
 class Network:
@@ -60,7 +58,7 @@ class Network:
 
     def __init__(
         self,
-        step: linearising.Step,
+        step: linearising.Function,
         nodes: int,
         channels: int,
         derivatives: linearising.Derivatives | None = None,
@@ -96,11 +94,9 @@ class Network:
 
     def __repr__(self) -> str:
         channels = f"{self.channels} channel{'s' * (self.channels > 1)}"
-        words = [channels, *self._description()] + ["scrambled"] * bool(self._sign_keys)
-        return f"<{type(self).__name__}: {self.nodes} nodes, {', '.join(words)}>"
-
-    def _description(self) -> list[str]:
-        return ["linear" if self.is_linear else "nonlinear"]
+        words = self._dynamics.description() + ["scrambled"] * bool(self._sign_keys)
+        name = type(self).__name__
+        return f"<{name}: {self.nodes} nodes, {channels}, {', '.join(words)}>"
 
     @property
     def nodes(self) -> int:
@@ -113,54 +109,24 @@ class Network:
         return self._channels
 
     @property
-    def step(self) -> linearising.Step:
+    def step(self) -> linearising.Function:
         """The step function."""
         return self._step
 
-    # A step has two halves, since the first can be done for many rows at once.
-    def _drives(self, rows: Array) -> Array:
-        return rows
-
-    def _update(self, states: Array, drives: Array) -> Array:
-        return np.array(self.step(states.copy(), drives.copy()), float)
+    @property
+    def _dynamics(self) -> Step:
+        return Step(self.step, self.nodes, self.channels, self._derivatives)
 
     def advance(self, states: Array, rows: Array) -> Array:
         """Return the next states, given a batch of ``states`` and input ``rows``."""
-        return self._update(states, self._drives(rows))
+        return self._dynamics.advance(states, rows)
 
     def derivatives(self, states: Array, rows: Array) -> tuple[Array, Array]:
         """Return the derivatives of `advance` by the states and by the rows.
 
         Their shapes are ``(batch, nodes, nodes)`` and ``(batch, nodes, channels)``.
         """
-        if self._derivatives is None:
-            return linearising.differences(self.advance, states, rows)
-        return self._derivatives(states, rows)
-
-    def trajectory(
-        self,
-        signals: Array,
-        start: int = 0,
-        initial_state: Array | float = 0.0,
-        disturb: Callable[[Array], Array] = lambda drives: drives,
-    ) -> Iterator[Array]:
-        """Yield the states after each row of ``(batch, time, channels)`` signals.
-
-        This is the recurrence behind `run`, without its checks. ``disturb`` may add
-        noise to the drives.
-
-        :meta private:
-        """
-        batch, steps, channels = signals.shape
-        rows = signals.swapaxes(0, 1) * self.signs(steps, start)[:, None, None]
-        block = max(_BATCH_ENTRIES // (batch * self.nodes), 1)
-        blocks = (
-            rows[n : n + block].reshape(-1, channels) for n in range(0, steps, block)
-        )
-        drives = (disturb(self._drives(some)) for some in blocks)
-        each = (drive for d in drives for drive in d.reshape(-1, batch, d.shape[1]))
-        states = np.zeros((batch, self.nodes)) + initial_state
-        return islice(accumulate(each, self._update, initial=states), 1, None)
+        return self._dynamics.derivatives(states, rows)
 
     def run(
         self,
@@ -198,8 +164,9 @@ class Network:
         def disturb(drives: Array) -> Array:
             return drives + size * rng.standard_normal(drives.shape) if size else drives
 
+        rows = rows * self.signs(len(rows), start)[:, None]
         with np.errstate(over="ignore", invalid="ignore"):
-            batches = self.trajectory(rows[None], start, first, disturb)
+            batches = self._dynamics.trajectory(rows[:, None], first, disturb)
             states = np.fromiter(
                 (b[0] for b in batches), (float, (self.nodes,)), len(rows)
             )
@@ -207,10 +174,14 @@ class Network:
         return states
 
     def final_state(self, signal: ArrayLike, *, start: int = 0) -> Array:
-        """Return the last row of ``run(signal, start=start)``, without the others."""
+        r"""Return the last row of ``run(signal, start=start)``, without the others.
+
+        For a linear `Reservoir` this is :math:`\sum_{n=1}^N W^{N-n} Z s[n]`.
+        """
         rows = checks.signal("signal", signal, self.channels)
+        signs = self.signs(len(rows), start)
         with np.errstate(over="ignore", invalid="ignore"):
-            [state] = deque(self.trajectory(rows[None], start), maxlen=1).pop()
+            [state] = self._dynamics.final_states(rows[None], signs)
         checks.no_overflow(state, len(rows))
         return state
 
@@ -239,35 +210,14 @@ class Network:
     @property
     def is_linear(self) -> bool:
         """Whether the state is a linear function of the input, plus a constant."""
-        return linearising.is_affine(self.advance, self.nodes, self.channels)
-
-    def _resting_state(self) -> Array:
-        """Return a state to linearise about; for a linear network any will do."""
-        state, silence = np.zeros((1, self.nodes)), np.zeros((1, self.channels))
-        if not self.is_linear:
-            state = linearising.fixed_point(lambda x: self.advance(x, silence), state)
-        return state[0]
-
-    def _linear_weights(self) -> tuple[Any, Array]:
-        """Return ``W`` and ``Z`` of the linear network that small inputs meet."""
-        checks.fits_dense("W", self.nodes, self.nodes, "pass a LinearOperator instead")
-        rest = self._resting_state()[None], np.zeros((1, self.channels))
-        if self.is_linear:  # unit differences are exact
-            [W], [Z] = linearising.differences(self.advance, *rest, width=1.0)
-        else:
-            [W], [Z] = self.derivatives(*rest)
-        return W, Z
-
-    def _modal_weights(self) -> tuple[Any, Array]:
-        W, Z = self._linear_weights()
-        return spectra.normal_modes(W) or W, Z
+        return self._dynamics.is_linear()
 
     def measurement(self, steps: int, *, start: int = 0) -> Measurement:
         """Return ``operator(steps, start=start)``, with all else that decoders use.
 
         Its members are listed in :ref:`sec-own-decoders`.
         """
-        W, Z = checked(self, linear=True)._modal_weights()
+        W, Z = checked(self, linear=True)._dynamics.modal_weights
         signs = self.signs(steps, start)
         offset: Array | float = 0.0
         if self.advance(np.zeros((1, self.nodes)), np.zeros((1, self.channels))).any():
@@ -287,7 +237,7 @@ class Network:
 
     def matrix(self, steps: int, *, start: int = 0) -> Array:
         r"""Return ``operator(steps, start=start)`` as :math:`[W^{N-1}Z, \dots, Z]`."""
-        W, Z = checked(self, linear=True)._linear_weights()
+        W, Z = checked(self, linear=True)._dynamics.linear_weights()
         signs = self.signs(steps, start)
         checks.fits_dense("A", self.nodes, len(signs) * self.channels, "use operator")
         return operators.krylov(W, Z, signs)

@@ -1,21 +1,30 @@
 """The echo state network: a `Network` whose step is given by weight matrices."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from esnlib.networks import importers, linearising
-from esnlib.networks.activations import ACTIVATIONS
+from esnlib.networks import importers
 from esnlib.networks.network import MAX_NODES, Network, checked
-from esnlib.numerics import bases, checks, operators, spectra
+from esnlib.networks.step import Step, WeightStep, as_step
+from esnlib.numerics import checks, spectra
 from esnlib.numerics.checks import Array, Seed
 from esnlib.numerics.spectra import Modes
 
 _ACTIVATIONS = ("linear", "tanh")
 _SPECTRA = {"repelling": spectra.haar_phases, "independent": spectra.independent_phases}
+
+
+class _BindsToWeights:
+    """A method that, on an instance, is the `WeightStep` with its exact formulas."""
+
+    def __init__(self, method: Any) -> None:
+        self._method = method
+
+    def __get__(self, net: "Reservoir | None", owner: type | None = None) -> Any:
+        return self._method if net is None else net._weight_step
 
 
 class Reservoir(Network):
@@ -83,14 +92,12 @@ class Reservoir(Network):
         leak: ArrayLike = 1.0,
         bias: ArrayLike = 0.0,
     ) -> Self:
-        self._W, self._Z = W, Z
         self._nodes, self._channels = Z.shape
-        self._activation = checks.choice("activation", activation, _ACTIVATIONS)
-        self._leak = _per_node("leak", leak, len(Z))
-        self._bias = _per_node("bias", bias, len(Z))
-        if not 0 < self._leak.min() <= self._leak.max() <= 1:
+        checks.choice("activation", activation, _ACTIVATIONS)
+        leaks, biases = _per_node("leak", leak, len(Z)), _per_node("bias", bias, len(Z))
+        if not 0 < leaks.min() <= leaks.max() <= 1:
             raise ValueError(f"leak must be above 0 and at most 1, got {leak!r}")
-        self._leaks, self._biased = bool(self._leak.min() < 1), bool(self._bias.any())
+        self._weight_step = WeightStep(W, Z, activation, leaks, biases)
         return self
 
     @classmethod
@@ -181,50 +188,43 @@ class Reservoir(Network):
         ``UserWarning``.
         """
         net = cls(**importers.reservoirpy_arguments(node))
-        if unused := np.flatnonzero(~net._Z.any(axis=0)).tolist():
+        if unused := np.flatnonzero(~net.Z.any(axis=0)).tolist():
             checks.warn(
                 f"channel {', '.join(map(str, unused))} reaches no node and cannot "
                 "be recalled; raise the reservoir's input_connectivity"
             )
         return net
 
-    def _description(self) -> list[str]:
-        if not self._standard:
-            return [*super()._description(), "own step"]
-        return [self.activation] + ["leaky"] * self._leaks + ["biased"] * self._biased
-
     @property
     def activation(self) -> str:
         """``"linear"`` or ``"tanh"``."""
-        return self._activation
+        return self._weight_step.activation
 
     @property
     def leak(self) -> Array:
         """The leak of each node, as a new ``(nodes,)`` array."""
-        return self._leak.copy()
+        return self._weight_step.leak.copy()
 
     @property
     def bias(self) -> Array:
         """The bias of each node, as a new ``(nodes,)`` array."""
-        return self._bias.copy()
+        return self._weight_step.bias.copy()
 
     @property
     def W(self) -> Array:
         """The recurrent weights, as a new dense ``(nodes, nodes)`` array."""
-        checks.fits_dense("W", self.nodes, self.nodes, "final_state does not need it")
-        if isinstance(self._W, Modes):
-            return self._W @ np.eye(self.nodes)
-        return self._W.toarray() if sparse.issparse(self._W) else self._W.copy()
+        return self._weight_step.dense().copy()
 
     @property
     def Z(self) -> Array:
         """The input weights, as a new ``(nodes, channels)`` array."""
-        return self._Z.copy()
+        return self._weight_step.Z.copy()
 
     @property
     def eigenvalues(self) -> Array:
         """The eigenvalues of ``W``, complex, of shape ``(nodes,)``."""
-        if isinstance(W := self._modal_weights()[0] if self._plain else self._W, Modes):
+        step = self._weight_step
+        if isinstance(W := step.modal_weights[0] if step.plain else step.W, Modes):
             return W.eigenvalues
         return np.linalg.eigvals(self.W).astype(complex)
 
@@ -234,6 +234,7 @@ class Reservoir(Network):
         # Rounded, so that an orthogonal W has radius 1 and not 1 - 1e-16.
         return float(f"{np.abs(self.eigenvalues).max():.13g}")
 
+    @_BindsToWeights
     def step(self, state: Array, drive: Array) -> Array:  # type: ignore[override]
         """Return the next state, given the last one and the drive ``Z @ row``.
 
@@ -241,68 +242,11 @@ class Reservoir(Network):
         decoders all follow. It then gets one state at a time, and is differentiated
         numerically; a `Network`, whose step takes a batch, is much faster.
         """
-        total = self._W @ state + drive
-        if self._biased:
-            total = (total.T + self._bias).T
-        update = ACTIVATIONS[self._activation].function(total)
-        return state + (self._leak * (update - state).T).T if self._leaks else update
+        return self._weight_step(state, drive)
 
     @property
-    def _standard(self) -> bool:
-        """Whether `step` is not overridden, so that the weights define the network."""
-        return getattr(self.step, "__func__", None) is Reservoir.step
-
-    def _drives(self, rows: Array) -> Array:
-        return rows @ self._Z.T
-
-    def _update(self, states: Array, drives: Array) -> Array:
-        if self._standard:
-            return self.step(states.T, drives.T).T
-        return np.array(list(map(self.step, states.copy(), drives)))
-
-    def derivatives(self, states: Array, rows: Array) -> tuple[Array, Array]:
-        r"""Return :math:`(1 - a) I + a D W` and :math:`a D Z`, as `Network` does.
-
-        :math:`D` holds the slopes of :math:`f` at each of ``states`` and ``rows``.
-        """
-        if not self._standard:
-            return super().derivatives(states, rows)
-        W = self._W if isinstance(self._W, np.ndarray) else self.W
-        total = states @ W.T + self._drives(rows) + self._bias
-        gains = (self._leak * ACTIVATIONS[self._activation].slope(total))[:, :, None]
-        W = gains * W
-        np.einsum("bii->bi", W)[:] += 1 - self._leak
-        return W, gains * self._Z
-
-    def final_state(self, signal: ArrayLike, *, start: int = 0) -> Array:
-        r"""Return the last row of ``run(signal, start=start)``, without the others.
-
-        For a linear network this is :math:`\sum_{n=1}^N W^{N-n} Z s[n]`.
-        """
-        if not (self._plain and isinstance(self._W, Modes)):
-            return super().final_state(signal, start=start)
-        rows = checks.signal("signal", signal, self.channels)
-        signs, state = self.signs(len(rows), start), np.zeros(self.nodes)
-        # A few channels at a time, since an operator copies their weights.
-        batch = max(operators.MAX_COPIED_ENTRIES // self.nodes, 1)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for first in range(0, self.channels, batch):
-                Z, some = (a[:, first : first + batch] for a in (self._Z, rows))
-                operator = operators.modal(self._W, Z, signs, bases.Canonical())
-                state += operator.forward(some)
-        checks.no_overflow(state, len(rows))
-        return state
-
-    @property
-    def _plain(self) -> bool:
-        """Whether a step is just ``W @ state + drive``."""
-        special = self._leaks or self._biased or not self._standard
-        return self.activation == "linear" and not special
-
-    @property
-    def is_linear(self) -> bool:
-        """Whether the state is a linear function of the input, plus a constant."""
-        return self.activation == "linear" if self._standard else super().is_linear
+    def _dynamics(self) -> Step:
+        return as_step(self.step, self._weight_step.Z)
 
     def linearised(self) -> "Reservoir":
         r"""Return the linearisation about the fixed point, with no leak or bias.
@@ -313,28 +257,12 @@ class Reservoir(Network):
         """
         return linearised(self)
 
-    def _linear_weights(self) -> tuple[Any, Array]:
-        if self._plain:
-            return self._W, self._Z
-        if not self._standard:
-            return super()._linear_weights()
-        total = self._W @ self._resting_state() + self._bias
-        slopes = ACTIVATIONS[self.activation].slope(total)
-        return linearising.folded(self._W, self._Z, self._leak, slopes)
-
-    def _modal_weights(self) -> tuple[Any, Array]:
-        return self._stored_modes if self._standard else super()._modal_weights()
-
-    @cached_property
-    def _stored_modes(self) -> tuple[Any, Array]:
-        return super()._modal_weights()
-
 
 def linearised(net: Network) -> Reservoir:
     """Return `Reservoir.linearised` for any kind of network."""
-    if isinstance(net, Reservoir) and net._plain:
+    if isinstance(net, Reservoir) and net._dynamics.plain:
         return net
-    linear = Reservoir.__new__(Reservoir)._assemble(*net._linear_weights())
+    linear = Reservoir.__new__(Reservoir)._assemble(*net._dynamics.linear_weights())
     linear._sign_keys = net._sign_keys
     return linear
 

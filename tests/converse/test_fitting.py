@@ -12,7 +12,7 @@ def test_the_jacobian_matches_finite_differences(activation):
     W = np.linalg.qr(rng.standard_normal((4, 4)))[0]
     F, b, C, x = (rng.standard_normal(s) for s in [(4, 2), 4, (3, 4), (6, 5, 2)])
     net = _Iterate(W, F, b, C, activation)
-    jacobian = net.jacobian(x, net._preactivations(x))
+    jacobian = net.jacobian(x, net._history(x))
     for row, step in zip(jacobian, 1e-6 * np.eye(len(jacobian)), strict=True):
         difference = _outputs(net.moved(step), x) - _outputs(net.moved(-step), x)
         np.testing.assert_allclose(row, difference.mT.ravel() / 2e-6, atol=1e-6)

@@ -34,10 +34,23 @@ def replaced_on_the_instance():
     return net
 
 
+def borrowed_from_another():
+    net = esn.Reservoir(W.T, Z)
+    net.step = esn.Reservoir(W, Z[::-1], "tanh").step
+    return net
+
+
+class Squashed(esn.Reservoir):
+    def step(self, state, drive):
+        return np.tanh(super().step(state, drive) + esn.Reservoir.step(self, state, 0))
+
+
 NONLINEAR = {
     "numerical": lambda: esn.Network(product, 30, 2),
     "exact": lambda: esn.Network(product, 30, 2, product_derivatives).scrambled(),
     "instance": replaced_on_the_instance,
+    "borrowed": borrowed_from_another,
+    "subclass": lambda: Squashed(W / 2, Z),
 }
 
 
@@ -47,6 +60,14 @@ def test_run_is_the_plain_recurrence():
         states.append(state := product(state, row[None]))
     assert_allclose(net.run(SIGNAL, np.ones(30)), np.vstack(states))
     assert_allclose(net.final_state(SIGNAL), net.run(SIGNAL)[-1])
+
+
+@pytest.mark.parametrize("kind", ["borrowed", "subclass"])
+def test_a_replaced_step_keeps_the_networks_own_input_weights(kind):
+    state = np.zeros(30)
+    for row in SIGNAL:
+        state = np.tanh(W @ state + Z @ row)
+    assert_allclose(NONLINEAR[kind]().final_state(SIGNAL), state)
 
 
 def test_a_step_may_work_in_place():

@@ -1,0 +1,184 @@
+"""Steps, and the one recurrence that runs them.
+
+A `Step` knows only its function, and is differentiated numerically. A `WeightStep` is
+given by weight matrices and brings exact formulas. The formulas belong to the step and
+not to the network, so they go with it when it is replaced.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import accumulate, islice
+from typing import Any
+
+import numpy as np
+
+from esnlib.networks import linearising
+from esnlib.networks.activations import ACTIVATIONS
+from esnlib.numerics import bases, checks, operators, spectra
+from esnlib.numerics.checks import Array
+
+_BATCH_ENTRIES = 2**20
+
+
+class Step:
+    """``function(states, rows)``, with all that can be learned from calling it."""
+
+    plain = False  # whether it is known to be just ``W @ state + Z @ row``
+
+    def __init__(
+        self, function: Any, nodes: int, channels: int, derivatives: Any = None
+    ) -> None:
+        self._function, self._derivatives = function, derivatives
+        self.nodes, self.channels = nodes, channels
+
+    # A step has two halves, since the first can be done for many rows at once.
+    def drives(self, rows: Array) -> Array:
+        return rows
+
+    def update(self, states: Array, drives: Array) -> Array:
+        return np.array(self._function(states.copy(), drives.copy()), float)
+
+    def advance(self, states: Array, rows: Array) -> Array:
+        return self.update(states, self.drives(rows))
+
+    def trajectory(
+        self,
+        rows: Array,
+        initial_state: Array | float = 0.0,
+        disturb: Callable[[Array], Array] = lambda drives: drives,
+    ) -> Iterator[Array]:
+        """Yield the states after each of ``(time, batch, channels)`` rows.
+
+        ``disturb`` may add noise to the drives.
+        """
+        steps, batch, channels = rows.shape
+        block = max(_BATCH_ENTRIES // (batch * self.nodes), 1)
+        blocks = (
+            rows[n : n + block].reshape(-1, channels) for n in range(0, steps, block)
+        )
+        drives = (disturb(self.drives(some)) for some in blocks)
+        each = (drive for d in drives for drive in d.reshape(-1, batch, d.shape[1]))
+        states = np.zeros((batch, self.nodes)) + initial_state
+        return islice(accumulate(each, self.update, initial=states), 1, None)
+
+    def final_states(self, signals: Array, signs: Array) -> Array:
+        """Return the last state for each of ``(batch, time, channels)`` signals."""
+        rows = signals.swapaxes(0, 1) * signs[:, None, None]
+        return deque(self.trajectory(rows), maxlen=1).pop()
+
+    def derivatives(self, states: Array, rows: Array) -> tuple[Array, Array]:
+        if self._derivatives is None:
+            return linearising.differences(self.advance, states, rows)
+        return self._derivatives(states, rows)
+
+    def is_linear(self) -> bool:
+        return linearising.is_affine(self.advance, self.nodes, self.channels)
+
+    def description(self) -> list[str]:
+        return ["linear" if self.is_linear() else "nonlinear"]
+
+    def resting_point(self) -> tuple[Array, Array]:
+        """Return a state and a row to linearise about; if linear, any will do."""
+        state, silence = np.zeros((1, self.nodes)), np.zeros((1, self.channels))
+        if not self.is_linear():
+            state = linearising.fixed_point(lambda x: self.advance(x, silence), state)
+        return state, silence
+
+    def linear_weights(self) -> tuple[Any, Array]:
+        """Return ``W`` and ``Z`` of the linear network that small inputs meet."""
+        checks.fits_dense("W", self.nodes, self.nodes, "pass a LinearOperator instead")
+        if self.is_linear():  # unit differences are exact
+            [W], [Z] = linearising.differences(self.advance, *self.resting_point(), 1.0)
+        else:
+            [W], [Z] = self.derivatives(*self.resting_point())
+        return W, Z
+
+    @cached_property
+    def modal_weights(self) -> tuple[Any, Array]:
+        """`linear_weights`, with a normal ``W`` given by its modes."""
+        W, Z = self.linear_weights()
+        return spectra.normal_modes(W) or W, Z
+
+
+class DrivenStep(Step):
+    """``function(state, Z @ row)``, which takes one state at a time."""
+
+    def __init__(self, function: Any, Z: Array) -> None:
+        super().__init__(function, *Z.shape)
+        self.Z = Z
+
+    def drives(self, rows: Array) -> Array:
+        return rows @ self.Z.T
+
+    def update(self, states: Array, drives: Array) -> Array:
+        return np.array(list(map(self._function, states.copy(), drives)))
+
+    def description(self) -> list[str]:
+        return [*super().description(), "own step"]
+
+
+class WeightStep(DrivenStep):
+    """``(1 - leak) x + leak f(W x + drive + bias)``, called with ``(x, drive)``."""
+
+    def __init__(self, W: Any, Z: Array, activation: str, leak: Array, bias: Array):
+        super().__init__(None, Z)
+        self._activate, self._slope = ACTIVATIONS[activation]
+        self.W, self.activation, self.leak, self.bias = W, activation, leak, bias
+        self._leaks, self._biased = bool(leak.min() < 1), bool(bias.any())
+        self.plain = activation == "linear" and not (self._leaks or self._biased)
+
+    def __call__(self, state: Array, drive: Array) -> Array:
+        return self.update(np.transpose(state), np.transpose(drive)).T
+
+    def update(self, states: Array, drives: Array) -> Array:
+        total = (self.W @ states.T).T + drives
+        if self._biased:
+            total += self.bias
+        update = self._activate(total)
+        return states + self.leak * (update - states) if self._leaks else update
+
+    def final_states(self, signals: Array, signs: Array) -> Array:
+        if not (self.plain and isinstance(self.W, spectra.Modes)):
+            return super().final_states(signals, signs)
+        states = np.zeros((len(signals), self.nodes))
+        # A few channels at a time, since an operator copies their weights.
+        batch = max(operators.MAX_COPIED_ENTRIES // self.nodes, 1)
+        for first in range(0, self.channels, batch):
+            Z, some = (a[..., first : first + batch] for a in (self.Z, signals))
+            operator = operators.modal(self.W, Z, signs, bases.Canonical())
+            states += [operator.forward(signal) for signal in some]
+        return states
+
+    def derivatives(self, states: Array, rows: Array) -> tuple[Array, Array]:
+        W = self.dense()
+        total = states @ W.T + self.drives(rows) + self.bias
+        gains = (self.leak * self._slope(total))[:, :, None]
+        W = gains * W
+        np.einsum("bii->bi", W)[:] += 1 - self.leak
+        return W, gains * self.Z
+
+    def dense(self) -> Array:
+        checks.fits_dense("W", self.nodes, self.nodes, "final_state does not need it")
+        if isinstance(self.W, spectra.Modes):
+            return self.W @ np.eye(self.nodes)
+        return self.W if isinstance(self.W, np.ndarray) else self.W.toarray()
+
+    def is_linear(self) -> bool:
+        return self.activation == "linear"
+
+    def description(self) -> list[str]:
+        return [self.activation] + ["leaky"] * self._leaks + ["biased"] * self._biased
+
+    def linear_weights(self) -> tuple[Any, Array]:
+        if self.plain:
+            return self.W, self.Z
+        total = self.W @ self.resting_point()[0][0] + self.bias
+        return linearising.folded(self.W, self.Z, self.leak, self._slope(total))
+
+
+def as_step(step: Callable[[Array, Array], Array], Z: Array) -> Step:
+    """Return ``step(state, Z @ row)`` as a `Step`, with the formulas that it brings."""
+    if isinstance(step, WeightStep) and step.Z is Z:
+        return step
+    return DrivenStep(step, Z)
