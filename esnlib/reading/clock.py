@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from statistics import multimode
 
 import numpy as np
@@ -21,6 +22,7 @@ _CALENDAR = re.compile(
     r"(?im)^(year|yr|yyyy|month|mon|mo|day|dy|doy|hour|hr|minute|second) ?([(\[].*)?$"
 )
 _FEWEST = 5  # fewer numbers than this are in equal steps too easily
+_MOST_FIELDS = 7  # a station, and a date down to the second
 EMPTY, _DATES = "no values", "dates or times"
 FALLS = ", newest first (not reordered)"
 
@@ -33,8 +35,9 @@ def find_channels(
     A column that is not numbers comes as the reason to leave it out.
     """
     aside = {j: why for j, why in enumerate(columns) if isinstance(why, str)}
-    arrays = ((j, c) for j, c in enumerate(columns) if not isinstance(c, str))
-    numbers = {j: column[np.isfinite(column)] for j, column in arrays}
+    arrays = {j: c for j, c in enumerate(columns) if not isinstance(c, str)}
+    aside |= _calendar(arrays)
+    numbers = {j: c[np.isfinite(c)] for j, c in arrays.items() if j not in aside}
     clocks = [j for j in numbers if _is_named_clock(headings[j], numbers[j])]
     unnamed = [j for j in numbers if j not in clocks]
     # A file has any number of counters, but one time: a second ramp is a signal.
@@ -61,21 +64,45 @@ def describe_text(column: Sequence[str]) -> str:
     """Say what a column of text holds. Dates, however spelled, move one way."""
     found = [re.findall(r"[0-9]{1,18}", cell) for cell in column[:1000]]
     size = max(multimode(map(len, found)))
-    fields = np.array([row for row in found if len(row) == size], dtype=np.int64)
-    steps = np.sign(np.diff(fields, axis=0))
-    # The field that changes least often is the most significant.
-    steps = steps[:, np.argsort(np.abs(steps).sum(axis=0), kind="stable")]
-    moves = [step[step != 0][0] for step in steps if step.any()]
-    drift = sum(moves) / (len(moves) + 2)  # one move, as at a new year, says too little
+    moves = _moves(np.array([row for row in found if len(row) == size], np.int64))
+    drift = moves.sum() / (abs(moves).sum() + 2)  # one move says too little
     if size > 2 or abs(drift) > 0.4:
         return _DATES + FALLS * bool(drift < -0.4)
     return f"text such as {quote(next(filter(None, column)))}"
 
 
+def _moves(fields: Array) -> Array:
+    """Return the sign of each step of a date, under the slowest field that changes."""
+    steps = np.sign(np.diff(fields, axis=0))
+    steps = steps[:, np.argsort(np.abs(steps).sum(axis=0), kind="stable")]
+    return steps * (np.abs(steps).cumsum(axis=1) == 1)
+
+
+def _calendar(columns: dict[int, Array]) -> dict[int, str]:
+    """Find first columns that count together, as a year, a month and a day do."""
+    whole = [*takewhile(lambda j: np.all(columns[j] == columns[j].round()), columns)]
+    for count in range(min(len(whole), _MOST_FIELDS), 1, -1):
+        fields = np.column_stack([columns[j].clip(-1e18, 1e18) for j in whole[:count]])
+        moves = _moves(fields)
+        steps = np.diff(fields, axis=0) * np.sign(drift := moves.sum())
+        one_way = abs(drift) == abs(moves).sum() > max(len(moves) / 2, _FEWEST)
+        # The fastest field moves the date, and all but the slowest wrap round.
+        varying, wrapping = steps.any(axis=0).sum(), (steps < 0).any(axis=0).sum()
+        counts = one_way and moves[:, -1].any() and varying == wrapping + 1
+        if counts and (wrapping and len(fields) >= 30 or any(map(_years, fields.T))):
+            return dict.fromkeys(whole[:count], _DATES + FALLS * bool(drift < 0))
+    return {}
+
+
+def _years(values: Array) -> bool:
+    steady = len(values) >= _FEWEST and (_ordered(values) or not np.ptp(values))
+    return steady and bool(np.isin(values, np.arange(1800, 2100)).all())
+
+
 def may_be_clock(values: Array, name: str) -> bool:
     """Whether a column that is kept looks enough like a clock to deserve a note."""
     drifts = len(values) >= 10 and _ordered(values) or "time" in name.lower()
-    return drifts or _ticks(values) or _stride(values) > 0 or _stamps(values)
+    return drifts or any(test(values) for test in (_ticks, _stride, _stamps, _years))
 
 
 def _is_named_clock(heading: str, values: Array) -> bool:

@@ -51,6 +51,8 @@ def read_text(content: str, options: Options, notes: list[str]) -> Table:
                 values[i] = np.nan
         if "" in clock:
             notes.append(f"Kept {grid.place(clock.index(''))}, though it has no time.")
+    if options.header is None and not any(headings) and _stands_out(values[:1000]):
+        notes.append(f"Kept {grid.place(0)}; if it is names, see {option('header')}.")
 
     group = "," if mark == "." else "."
     if mark == ",":
@@ -88,6 +90,13 @@ def _survey(column: Sequence[str], kind: str, heading: str) -> Array | str:
     marks = ".,"[: 1 + ("," in "".join(column))]
     readings = [cells.convert(column, mark) for mark in marks]
     return min(readings, key=lambda values: np.isnan(values).sum())
+
+
+def _stands_out(values: Array) -> bool:
+    """Whether the first row is far from the others in most columns, as names are."""
+    with np.errstate(all="ignore"):
+        span = np.ptp(values, axis=0)
+        return len(values) > 5 and np.mean(span > 2 * np.ptp(values[1:], axis=0)) > 0.5
 
 
 def _drop_totals(values: Array, lead: list[str], where: str, notes: list[str]) -> Array:

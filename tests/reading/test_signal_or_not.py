@@ -71,6 +71,54 @@ def test_dates_that_fall_are_noted(read, clock, columns, hours):
     np.testing.assert_array_equal(table.values, VALUES[:, :1])
 
 
+@pytest.mark.parametrize(
+    ("clock", "hours"),
+    [
+        ("%Y,%m,%d", 24),
+        ("%Y,%m,%d", 24 * 7),
+        ("%d,%m,%Y", 24),
+        ("%m,%d,%y", 24),
+        ("%Y,%j,%H%M", 0.5),
+        ("%Y,%m,%d,%H,%M", 1),
+        ("4711,%Y,%m,%d,%H,%M,%S", 0.25),
+        ("%H,%M", 0.05),
+    ],
+)
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(
+    "first", ["{a}", "{a:.0f}", "{step}", "{spike}"], ids=lambda name: name[1:-1]
+)
+def test_a_date_spread_over_columns_is_a_clock(read, clock, hours, way, first):
+    rows = [
+        (first + ",{b}").format(a=a, b=b, step=int(i > 17), spike=int(i == 9))
+        for i, (a, b) in enumerate(VALUES)
+    ]
+    dates = lines("{when:" + clock + "}", hours * way)
+    table = read(text(*map(",".join, zip(dates, rows, strict=True))))
+    np.testing.assert_array_equal(table.values, np.loadtxt(rows, delimiter=","))
+    assert noted(table, "dates or times") and noted(table, "newest") == (way < 0)
+
+
+def test_a_date_within_one_month_is_known_by_its_year(read):
+    rows = [f"2024,1,{day},{a}" for day, a in enumerate(VALUES[:20, 0], 3)]
+    np.testing.assert_array_equal(read(text(*rows)).values, VALUES[:20, :1])
+    np.save(saved := io.BytesIO(), np.loadtxt(rows, delimiter=","))
+    assert noted(read(saved.getvalue()), "Kept 'column 1'; if it is a clock")
+
+
+@pytest.mark.parametrize("signal", [[0] * 40, [0] * 20 + [1] * 20, [0, 2, 1, 3] * 10])
+def test_whole_numbers_beside_a_counter_are_no_date(read, signal):
+    table = read(text(*(f"{i},{x},{VALUES[i, 0]}" for i, x in enumerate(signal))))
+    np.testing.assert_array_equal(table.values, np.c_[signal, VALUES[:, 0]])
+
+
+def test_a_header_of_numbers_is_not_data_in_silence(read):
+    assert noted(read(text("400,410", *lines("{a},{b}"))), "Kept line 1; if it is")
+    assert read(text(*lines("{a},{b}"))).notes == []
+    table = read(text("400,410", *lines("{a},{b}")), header=True)
+    assert table.names == ["400", "410"] and not noted(table, "Kept")
+
+
 def test_other_clocks_that_fall_are_noted(read):
     assert noted(read(text("t,a", *lines("{t},{a}")[::-1])), "newest first")
     days = pd.date_range("2024-01-01", periods=40)[::-1]
