@@ -65,6 +65,8 @@ def run_sweep(
     if scheduler is not None and jobs != 1:
         raise ValueError("give jobs or scheduler, not both: a cluster has its workers")
     _dry_run(sweep)
+    for reason in sweep._unused().values():
+        checks.warn(f"{reason}; the trials run without it")
     saving = nullcontext() if folder is None else storage.appending(Path(folder), sweep)
     with _workers(jobs, scheduler), saving as file:
         records = dict(file.records) if file else {}

@@ -140,8 +140,8 @@ def _write_settings(path: Path, sweep: Sweep) -> None:
         "settings": settings | sweep.extras,
         "created_with": versions | {"python": platform.python_version()},
     }
-    if fingerprints := _fingerprints(sweep):
-        document["fingerprints"] = fingerprints
+    optional = {"fingerprints": _fingerprints(sweep), "unused": list(sweep._unused())}
+    document |= {key: value for key, value in optional.items() if value}
     draft = path.with_name(f".{path.name}.part")
     with open(draft, "w", encoding="utf-8", newline="\n") as file:
         file.write(json.dumps(document, indent=2, default=str) + "\n")

@@ -142,6 +142,9 @@ class Sweep(Settings):
         chosen = {name: getattr(self, name) for name in EXTRAS}
         return {k: v for k, v in chosen.items() if v != getattr(Sweep, k)}
 
+    def _unused(self) -> dict[str, str]:
+        return self.trial_at((self.bases[0], 1, 1, 0))._unused()
+
     def trial_at(self, key: Key) -> Trial:
         """Return the trial whose ``key`` is (basis, nodes, sparsity or rank, index)."""
         basis, nodes, level, index = key

@@ -169,20 +169,26 @@ class Trial(Settings):
         checks.instance("basis", self.basis, str, "a name")
         if self.decoder in DECODERS and self._decoder.models:
             self._decoder.require(model)
-        for name, roles in _USED_BY.items():
-            changed = getattr(self, name) not in (getattr(Trial, name), PAPER_MAX_ITER)
-            if changed and not any(self._takes(role, name) for role in roles):
-                users = " or ".join(str(getattr(self, role)) for role in roles)
-                raise ValueError(
-                    f"{name}={getattr(self, name)!r} would have no effect, since it is "
-                    f"not taken by {users}; add a parameter {name} that no partial "
-                    "fixes, or leave the setting out"
-                )
+        for name, reason in self._unused().items():
+            # Released programs give one tol to several decoders, so run_sweep warns.
+            if self.decoder not in _DECODERS or _USED_BY[name] != ["decoder"]:
+                advice = f"add a parameter {name} that no partial fixes"
+                raise ValueError(f"{reason}; {advice}, or leave the setting out")
+
+    def _unused(self) -> dict[str, str]:
+        """Explain each setting that was changed, but that no function takes."""
+        return {
+            name: f"{name}={getattr(self, name)!r} would have no effect, since it is "
+            f"not taken by {' or '.join(str(getattr(self, role)) for role in roles)}"
+            for name, roles in _USED_BY.items()
+            if getattr(self, name) not in (getattr(Trial, name), PAPER_MAX_ITER)
+            if not any(self._takes(role, name) for role in roles)
+        }
 
     def _takes(self, role: str, name: str) -> bool:
         chosen, offered = getattr(self, role), self._offered(role)
         own = getattr(chosen, "given", None)  # a loaded folder has only names
-        if role == "decoder" and (own or (chosen in _DECODERS and name == "basis")):
+        if role == "decoder" and (own or chosen in _DECODERS):
             return name in self._decoder.options(offered)
         return not own or name in accepted(own, offered)
 

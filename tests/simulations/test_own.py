@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import warnings
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -287,3 +288,18 @@ def test_the_command_takes_a_radius_a_decoder_and_a_plot(tmp_path):
     assert b"/Type3" not in pdf and b"/CIDFontType2" in pdf
     assert main(command) == 1
     assert main([*command, "--force"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("decoder", "unused"),
+    [("l1", []), ("bayes", ["tol"]), ("least-squares", ["tol", "max_iter"])],
+)
+def test_a_setting_that_a_library_decoder_lacks_is_declined(tmp_path, decoder, unused):
+    sweep = replace(SMALL, trials=1, rhos=[0.1], decoder=decoder, tol=0.01, max_iter=99)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        run_sweep(sweep, tmp_path)
+    assert [str(each.message).partition("=")[0] for each in caught] == unused
+    stored = json.loads((tmp_path / "sweep.json").read_text("utf-8"))
+    assert stored.get("unused", []) == unused
+    with warnings.catch_warnings(action="error"):
+        assert load_sweep(tmp_path).sweep == sweep
