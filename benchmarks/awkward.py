@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import esnlib as esn
+from esnlib.decoders.least_squares import estimate_least_squares
 from esnlib.numerics.checks import Array
 
 WRONG = 0.05  # the relative mean squared error
@@ -75,6 +76,10 @@ def _smooth(steps: int, channels: int, seed: int) -> Array:
     return walks + 0.1 * rng.normal(size=walks.shape)
 
 
+def _white(steps: int, channels: int, seed: int) -> Array:
+    return np.random.default_rng([2, seed]).normal(size=(steps, channels))
+
+
 DECODERS: dict[str, tuple[Callable[..., esn.Estimate], Callable[..., Array], dict]] = {
     "l1": (partial(esn.recover_sparse, max_iter=2000), _sparse, NETWORKS),
     "nuclear": (partial(esn.recover_low_rank, max_iter=2000), _low_rank, NETWORKS),
@@ -82,6 +87,7 @@ DECODERS: dict[str, tuple[Callable[..., esn.Estimate], Callable[..., Array], dic
     "factored": (esn.recover_factored, _low_rank, NETWORKS),
     "gaussian": (esn.recover_gaussian, _smooth, NETWORKS),
     "nonlinear": (partial(esn.recover_nonlinear, max_iter=40), _sparse, TANH),
+    "least-squares": (estimate_least_squares, _white, NETWORKS),
 }
 
 
@@ -107,6 +113,7 @@ def runs(name: str, first_seed: int = 0, every: int = 1) -> Iterator[Run]:
     grid = itertools.product(networks, SHAPES, NODES, NOISES)
     for seed, setting in list(enumerate(grid, first_seed))[::every]:
         kind, (steps, channels), share, (noise, told) = setting
+        share *= 2 if draw is _white else 1  # or hardly any answer could be right
         nodes = max(round(share * steps * channels), channels)
         net, signal = (
             networks[kind](nodes, channels, steps, seed),
@@ -145,7 +152,8 @@ def tally(some: Iterable[Run]) -> Counter[str]:
 
 
 def main() -> None:
-    """Print the table, on seeds that played no part in setting the check."""
+    """Print the table, on other seeds than those that set the check's constants."""
     for name in DECODERS:
-        counts = tally(run for seed in (6000, 7000, 8000) for run in runs(name, seed))
+        seeds = range(6000, 12_000, 1000)
+        counts = tally(run for seed in seeds for run in runs(name, seed))
         print(name, ", ".join(f"{kind} {n}" for kind, n in counts.items()), flush=True)

@@ -19,14 +19,16 @@ from esnlib.numerics.operators import Operator
 
 # A real value can be read, to a tenth, if its trace is this many times a node's noise.
 VISIBLE = 10
-# The relative squared error, due to noise alone, at which an estimate is in doubt.
-_MAX_ERROR = 0.03
+# The relative squared error at which an estimate is in doubt. The part of it that noise
+# causes can only be forecast, and counts with a margin.
+_MAX_ERROR, _MARGIN = 0.05, 5 / 3
 # The log-odds by which a fit must be better than chance.
 _MIN_EVIDENCE = 10
 # The shares of an estimate's energy that are tried as mere noise, in turn.
 _DROPPED = (5e-3, 1e-5, 1e-9)
 # Multiplications spent on dense factorisations: always, and for an ill-conditioned A.
 _QUICK_WORK, _MAX_WORK = 2**21, 2**31
+_SPARE = 2  # measurements beyond the unknowns that it takes to see the noise
 _MAX_NAMED_RUNS = 4
 
 
@@ -117,23 +119,22 @@ class Fit:
             if error < _MAX_ERROR:
                 return ""
         noise = max(self.noise, self._misfit(self.estimate))
-        if self.nodes >= unknowns + 2:  # no structure is needed, and the noise is known
-            unstructured = self._noise_error(self._singular_values, unknowns, noise)
-            error = min(error, unstructured)
+        if self.nodes >= unknowns:  # then no structure is needed
+            error = min(error, self._unstructured_error(noise))
         if error == np.inf or error >= _MAX_ERROR and self._independent(noise) <= size:
             return (
                 f"it has {size:,} free parameters, against "
                 f"{self._independent(noise):,} independent measurements above "
-                "the noise and rounding, and other inputs would fit the state as well"
+                "the noise and rounding, so the fit is no evidence"
             )
         return bool(error >= _MAX_ERROR) * (
-            f"the noise and rounding leave about {min(error, 1):.0%} of it undetermined"
+            f"the noise and rounding may leave {min(error, 1):.0%} of it undetermined"
         )
 
     def objection_to_prior(self, count: int) -> str:
         """Say why so many hyperparameters cannot be fitted, or nothing."""
         independent = self._independent(self.noise)
-        if independent < min(2 * count + 10, self.estimate.size):
+        if independent < min(4 / 3 * count + 10, self.estimate.size):
             return (
                 f"its prior has {count:,} free parameters, against {independent:,} "
                 "independent measurements above the noise and rounding"
@@ -176,7 +177,22 @@ class Fit:
     def _noise_error(self, values: Array, count: int, noise: float) -> float:
         """Return the relative error of the best linear estimate of so many values."""
         ratios = values * (self.length / noise * (self.nodes / count) ** 0.5)
-        return 1 - float(np.sum(1 - 1 / (1 + ratios**2))) / count
+        return _MARGIN * (1 - float(np.sum(1 - 1 / (1 + ratios**2))) / count)
+
+    def _unstructured_error(self, noise: float) -> float:
+        """Forecast the error of an estimate whose entries are all free."""
+        nodes, unknowns = self.nodes, self.estimate.size
+        if nodes >= unknowns + _SPARE:
+            return self._noise_error(self._singular_values, unknowns, noise)
+        if "dense" not in self.parts or nodes**3 > _MAX_WORK:
+            return np.inf
+        # No residual shows the noise, but the state's weakest directions bound it.
+        U, values, Vt = np.linalg.svd(operators.dense(self.operator, nodes))
+        noise = max(noise, np.mean(nodes * (self.state @ U[:, -_SPARE:]) ** 2) ** 0.5)
+        fitted = (Vt @ self.estimate.ravel() / self.length) ** 2
+        signal = nodes * (values * self.length / noise) ** 2 * fitted
+        amplified = np.sum(fitted / np.maximum(signal, 1))
+        return max(self._noise_error(values, unknowns, noise), _MARGIN * amplified)
 
     def _error_within(self, free: _Subspace) -> float:
         """Forecast the error, or return infinity if the fit may be by chance."""
@@ -208,8 +224,14 @@ class Fit:
         ridge_penalty = noise**2 / self.nodes / self.length**2 * free.size
         residual = (self.state - self.operator.forward(kept)) @ U
         bias = (residual * values / (values**2 + ridge_penalty)) @ Vt @ basis
-        moved = linalg.norm(bias + (kept - self.estimate).ravel()) / self.length
-        return self._noise_error(values, free.size, noise) + moved**2
+        refit = bias + kept.ravel()
+        moved = np.sum((refit - self.estimate.ravel()) ** 2) / self.length**2
+        # A convex decoder shrinks its estimate, and the error is a share of the input.
+        shrunk = min(self.length / linalg.norm(refit), 1) ** 2
+        variance = self._noise_error(values, free.size, noise)
+        if "sparse" in self.parts:  # the support may be off too
+            return (variance + _MARGIN * moved) * shrunk
+        return (variance * shrunk + moved) * shrunk  # the noise has shrunk with it
 
     def _trial_error(self, free: _Subspace, noise: float, rng: Generator) -> float:
         """Return the error with which LSQR recovers a random member of ``free``."""
@@ -227,7 +249,8 @@ class Fit:
             scaled = operators.rescaled(A, scale * self.length)
             system = operators.ToScipy(scaled, self.nodes)
             found = lsqr(system, state, atol=0, btol=0, iter_lim=limit)[0]
-            error = linalg.norm(free.project(scale * found.reshape(shape)) - move) ** 2
+            missed = free.project(scale * found.reshape(shape)) - move
+            error = _MARGIN * linalg.norm(missed) ** 2
             if error < _MAX_ERROR:
                 break
         return float(error)

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 from scipy.sparse.linalg import lsqr
 
+from esnlib.decoders.estimate import Estimate
 from esnlib.decoders.problem import Problem
 from esnlib.networks.network import NetworkLike
 from esnlib.numerics import operators
@@ -28,7 +29,8 @@ def recover_least_squares(
     This is the baseline that assumes nothing about the input; without noise it is
     :math:`A^+ x`. Up to a million matrix entries it is exact. Past that size LSQR runs
     until the residual is within the noise, or for 5,000 iterations, which leaves out
-    the smallest singular values of a fading network. It never warns.
+    the smallest singular values of a fading network. It warns as :ref:`sec-trust`
+    explains, and so always when there are fewer nodes than unknowns.
 
     Parameters
     ----------
@@ -42,13 +44,19 @@ def recover_least_squares(
     >>> esn.recover_least_squares(net, net.final_state([1, 2, 3]), 3).ravel()
     array([1., 2., 3.])
     """
+    return estimate_least_squares(net, state, steps, noise, start=start).signal
+
+
+def estimate_least_squares(
+    net: NetworkLike, state: ArrayLike, steps: int, noise: float = 0, *, start: int = 0
+) -> Estimate:
+    """Return what `recover_least_squares` does, as an `Estimate`."""
     problem = Problem.checked(net, state, steps, noise, start=start)
-    measurement, size = problem.measurement, problem.size
-    if size <= problem.noise:
-        return np.zeros(problem.shape)
+    measurement, size = problem.measurement, problem.size or 1.0
     unit, noise = problem.state / size, problem.noise / size
     small = measurement.nodes * steps * problem.shape[1] <= _DIRECT_ENTRIES
-    if not (small and noise):
+    x, cut_short = np.zeros(problem.shape), False
+    if noise < 1 and not (small and noise):
         # An iteration is far cheaper unless the matrix is nearly singular.
         x, stop, *_ = lsqr(
             operators.ToScipy(measurement.operator(), measurement.nodes),
@@ -58,9 +66,15 @@ def recover_least_squares(
             conlim=0,
             iter_lim=200 if small else 5000,
         )
-    if small and (noise or stop == 7):  # 7: LSQR reached its iteration limit
-        x = _least_energy(measurement.matrix(), unit, noise)
-    return x.reshape(problem.shape) * size
+        cut_short = stop == 7
+    if small and (0 < noise < 1 or cut_short):
+        x, cut_short = _least_energy(measurement.matrix(), unit, noise), False
+    signal = x.reshape(problem.shape) * size
+    # A residual that no input can remove is noise to least squares, and no failure.
+    tolerance, free = 1e-3 if cut_short else 1.0, {"dense": signal}
+    return problem.conclude(
+        Estimate, signal, iterations=0, tolerance=tolerance, free=free
+    )
 
 
 def _least_energy(A: Array, state: Array, noise: float) -> Array:

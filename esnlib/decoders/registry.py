@@ -12,7 +12,7 @@ from scipy import linalg
 from esnlib.decoders import bayes, factored, gaussian, l1, nuclear
 from esnlib.decoders.estimate import Estimate
 from esnlib.decoders.gauss_newton.search import recover_nonlinear
-from esnlib.decoders.least_squares import recover_least_squares
+from esnlib.decoders.least_squares import estimate_least_squares
 from esnlib.inputs.models import LOW_RANK, LOW_RANK_PLUS_SPARSE, SPARSE, InputModel
 from esnlib.networks.network import NetworkLike, final_state
 from esnlib.numerics import checks
@@ -101,7 +101,7 @@ DECODERS = {
             budget=_gaussian_budget,
         ),
         Decoder("nonlinear", recover_nonlinear, models=(SPARSE, LOW_RANK)),
-        Decoder("least-squares", recover_least_squares),
+        Decoder("least-squares", estimate_least_squares),
     )
 }
 

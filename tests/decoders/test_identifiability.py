@@ -78,6 +78,39 @@ def test_as_many_nodes_as_unknowns_cannot_confirm_the_noise():
         assert "underdetermined" in repr(esn.recover_sparse(net, state, 30))
 
 
+@pytest.mark.parametrize(
+    ("nodes", "radius", "noise", "right"),
+    [
+        (200, 1, 0, False),
+        (400, 1, 0, True),
+        (400, 1, 0.2, False),
+        (800, 1, 0.01, True),
+        (800, 0.8, 0, False),
+    ],
+)
+def test_least_squares_warns_exactly_when_it_is_wrong(nodes, radius, noise, right):
+    """The noise is not stated. At 400 nodes it leaves no residual either."""
+    net = random(nodes, 4, radius=radius, seed=0)
+    state = net.final_state(signal := np.random.default_rng(0).normal(size=(100, 4)))
+    state = esn.add_noise(state, noise * np.linalg.norm(state), seed=0)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        found = esn.recover_least_squares(net, state.astype(np.float32), 100)
+    assert (esn.relative_mse(found, signal) < 0.05) == right == (not caught)
+
+
+def test_a_shrunken_low_rank_estimate_is_judged_by_the_size_of_the_input():
+    right = flagged = 0
+    for seed in range(10):
+        net = random(160, 4, seed=seed).scrambled()
+        signal = esn.lowrank.random_signal(40, 4, 1, basis="gaussian", seed=seed)
+        noise = 0.18 * np.linalg.norm(state := net.final_state(signal))
+        state = esn.add_noise(state, noise, seed=seed)
+        result = esn.recover_low_rank(net, state, 40, noise)
+        right += 0.01 < esn.relative_mse(result.signal, signal) < 0.05
+        flagged += not result.determined
+    assert right >= 8 and flagged <= 2
+
+
 def test_a_time_course_that_the_network_cannot_see_is_flagged():
     net = esn.statespace.legendre(120, 40, channels=6)
     signal = esn.lowrank.random_signal(40, 6, 1, basis="gaussian", seed=0)

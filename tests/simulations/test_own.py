@@ -227,6 +227,7 @@ TANH = partial(esn.Reservoir.random, activation="tanh")
 
 @pytest.mark.parametrize("networks", ["random", matrix, operator, shift, TANH])
 @pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.filterwarnings("ignore:max_iter=30 would have no effect")
 @pytest.mark.slow
 def test_every_pairing_runs_or_is_refused_before_a_folder_is_made(
     kind, networks, tmp_path
