@@ -7,13 +7,13 @@ from html import escape
 
 import matplotlib.pyplot as plt
 import PIL.Image
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 from PIL import ImageDraw, ImageFont
 from PIL.Image import Image, Quantize
 
 from esnlib.display.controls import Control, Draw
-from esnlib.display.layout import Layouts
 from esnlib.numerics.checks import instance
 
 _DPI = 130
@@ -27,25 +27,18 @@ def figure_at(draw: Draw, controls: Sequence[Control], at: Sequence[int]) -> Fig
     return instance("what draw returns", figure, Figure, "a Figure, as in 'return fig'")
 
 
-def frame_at(
-    draw: Draw,
-    controls: Sequence[Control],
-    at: Sequence[int],
-    layouts: Layouts | None = None,
-) -> Image:
+def frame_at(draw: Draw, controls: Sequence[Control], at: Sequence[int]) -> Image:
     """Render one setting, with its values below it, leaving no figure open."""
-
-    def make() -> Figure:
-        before = set(plt.get_fignums())
-        try:
-            figure = figure_at(draw, controls, at)
-        finally:
-            for number in set(plt.get_fignums()) - before:
-                plt.close(number)
-        figure.set_dpi(_DPI)
-        return figure
-
-    return _with_setting((layouts or Layouts()).render(make), controls, at)
+    before = set(plt.get_fignums())
+    try:
+        figure = figure_at(draw, controls, at)
+    finally:
+        for number in set(plt.get_fignums()) - before:
+            plt.close(number)
+    figure.set_dpi(_DPI)
+    # savefig would draw twice, once for the layout alone.
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    return _with_setting(PIL.Image.frombytes("RGBA", size, pixels), controls, at)
 
 
 def _with_setting(

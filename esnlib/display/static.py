@@ -18,16 +18,14 @@ _SCRIPT = Path(__file__).with_name("static.js").read_text("utf-8")
 def static_bundle(draw: Draw, controls: Sequence[Control], alt: str) -> dict[str, str]:
     """Return the figure as HTML with its controls, and as a plain image for print."""
     from esnlib.display.frames import as_data_url, as_png, frame_at, image_tag
-    from esnlib.display.layout import Layouts
 
     sizes = [len(control.values) for control in controls]
     advice = "offer fewer values for a static page"
     at_most("controls have {} combinations", math.prod(sizes), MAX_FRAMES, advice)
     start = tuple(control.start for control in controls)
-    layouts = Layouts()
-    first = frame_at(draw, controls, start, layouts)
+    first = frame_at(draw, controls, start)
     frames = [
-        None if at == start else as_data_url(frame_at(draw, controls, at, layouts))
+        None if at == start else as_data_url(frame_at(draw, controls, at))
         for at in itertools.product(*map(range, sizes))
     ]
     data = json.dumps({"frames": frames, "texts": [c.texts for c in controls]})
