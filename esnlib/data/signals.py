@@ -1,18 +1,13 @@
 """Four real signals of shape ``(time, channels)``, and some trained weights."""
 
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from esnlib.numerics import checks
 from esnlib.numerics.checks import Array
 
-
-def _bundled(name: str, **options: Any) -> Array:
-    lines = files("esnlib.data").joinpath(name).read_text("utf-8").splitlines()
-    return np.loadtxt(lines, delimiter=",", **options)
+_HERE = Path(__file__).parent
 
 
 def hyperspectral() -> Array:
@@ -33,7 +28,7 @@ def hyperspectral() -> Array:
     >>> esn.data.hyperspectral().shape
     (100, 40)
     """
-    return _bundled("indian_pines.csv")
+    return np.loadtxt(_HERE / "indian_pines.csv", delimiter=",", encoding="utf-8")
 
 
 def ecg() -> Array:
@@ -67,7 +62,8 @@ def sea_temperatures() -> Array:
     >>> esn.data.sea_temperatures()[0]
     array([23.3 , 23.84, 27.18, 24.91])
     """
-    return _bundled("sea_temperatures.csv", skiprows=2, usecols=(1, 2, 3, 4))
+    path = _HERE / "sea_temperatures.csv"
+    return np.loadtxt(path, delimiter=",", skiprows=2, usecols=(1, 2, 3, 4))
 
 
 def eeg() -> Array:
@@ -102,5 +98,5 @@ def gru(task: str) -> dict[str, Array]:
     (192, 64)
     """
     checks.choice("task", task, ["untrained", "copy", "maximum", "text"])
-    with np.load(Path(__file__).with_name("gru.npz")) as stored:
+    with np.load(_HERE / "gru.npz") as stored:
         return {k.split(".")[1]: stored[k] for k in stored if k.startswith(task)}

@@ -71,10 +71,6 @@ class Decoder:
         return Estimate(signal, fits, float(residual), 0, determined=fits)
 
 
-def _gaussian_budget(nodes: int) -> int:
-    return 50 if nodes <= gaussian.PILOT_NODES else int(nodes <= 2048)
-
-
 DECODERS = {
     decoder.name: decoder
     for decoder in (
@@ -98,7 +94,7 @@ DECODERS = {
             gaussian.recover_gaussian,
             assumes="gaussian",
             limits=gaussian.LIMITS,
-            budget=_gaussian_budget,
+            budget=lambda n: 50 if n <= gaussian.PILOT_NODES else int(n <= 2048),
         ),
         Decoder("nonlinear", recover_nonlinear, models=(SPARSE, LOW_RANK)),
         Decoder("least-squares", estimate_least_squares),

@@ -47,17 +47,6 @@ def fixed_point(update: Callable[[Array], Array], state: Array) -> Array:
     )
 
 
-def is_affine(step: Function, nodes: int, channels: int) -> bool:
-    """Tell whether ``step`` takes midpoints to midpoints, at sizes small and large."""
-    rng = np.random.default_rng(0)
-    sizes = np.array([[1e-3], [1.0], [1e3], [1e6]])
-    a, b = sizes * rng.standard_normal((2, len(sizes), nodes + channels))
-    with np.errstate(all="ignore"):
-        middle, one, other = (step(*np.hsplit(p, [nodes])) for p in ((a + b) / 2, a, b))
-        bend = np.abs(2 * middle - one - other).max(axis=1)
-    return bool(np.all(bend <= 1e-10 * np.abs(one).max(axis=1)))
-
-
 def differences(
     step: Function, states: Array, rows: Array, width: float = 1e-5
 ) -> tuple[Array, Array]:

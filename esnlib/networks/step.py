@@ -73,7 +73,14 @@ class Step:
         return self._derivatives(states, rows)
 
     def is_linear(self) -> bool:
-        return linearising.is_affine(self.advance, self.nodes, self.channels)
+        """Tell whether midpoints go to midpoints, at sizes small and large."""
+        rng, sizes = np.random.default_rng(0), np.array([[1e-3], [1.0], [1e3], [1e6]])
+        a, b = sizes * rng.standard_normal((2, len(sizes), self.nodes + self.channels))
+        with np.errstate(all="ignore"):
+            points = (np.hsplit(p, [self.nodes]) for p in ((a + b) / 2, a, b))
+            middle, one, other = (self.advance(*point) for point in points)
+            bend = np.abs(2 * middle - one - other).max(axis=1)
+        return bool(np.all(bend <= 1e-10 * np.abs(one).max(axis=1)))
 
     def description(self) -> list[str]:
         return ["linear" if self.is_linear() else "nonlinear"]

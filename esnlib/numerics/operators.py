@@ -37,6 +37,7 @@ _ONE_CHUNK_ENTRIES = 2**20
 _MAX_POWERED_NODES = 2500
 # Smaller powers are set to zero, since subnormal floats are very slow to multiply.
 _TINY = 1e-30
+_COMPLEX = {"f": np.complex64, "d": np.complex128}
 
 
 class Operator(Protocol):
@@ -77,7 +78,7 @@ class ModalProduct:
         self._weights = _ByPrecision(np.ascontiguousarray(modes.pack(Z).T))
 
     def forward(self, x: Array) -> Array:
-        spectra = x.T.dot(self._factor[x.dtype]).view(_complex(x.dtype))
+        spectra = x.T.dot(self._factor[x.dtype]).view(_COMPLEX[x.dtype.char])
         spectra *= self._weights[spectra.dtype]
         return self._modes.unpack(np.add.reduce(spectra))
 
@@ -116,18 +117,13 @@ class Folded:
         mix = self._mix[x.dtype]
         spectra = (x.mT @ self._factor[x.dtype]).reshape(mix.shape[1:])
         parts = np.einsum("ajm,jm->am", mix, spectra).T.ravel()
-        return self._modes.unpack(parts.view(_complex(x.dtype)))
+        return self._modes.unpack(parts.view(_COMPLEX[x.dtype.char]))
 
     def adjoint(self, y: Array) -> Array:
         parts = self._modes.pack(y).view(y.dtype).reshape(-1, 2).T.copy()
         spectra = np.einsum("ajm,am->jm", self._mix[y.dtype], parts)
         parts = self._factor[y.dtype] @ spectra.reshape(2, self.shape[1], -1).mT
         return self._fold[y.dtype].dot(parts.reshape(-1, self.shape[1]))
-
-
-@cache
-def _complex(real: np.dtype) -> np.dtype:
-    return np.result_type(real, np.complex64)
 
 
 def _powers(values: Array, count: int) -> Array:

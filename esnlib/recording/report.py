@@ -131,10 +131,6 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(lines)
 
 
-def _printable(name: str) -> str:
-    return name if name.isprintable() else ascii(name)
-
-
 def _varying(r: Report) -> list[dict[str, Any]]:
     return [channel for channel in r.by_channel if channel["variance_mse"] is not None]
 
@@ -155,11 +151,11 @@ def _summary(r: Report) -> str:
         + (f", with noise {percent(r.noise)} of the state's norm" if r.noise else "")
         + f". {r.nodes_reason}"
     )
-    model = r.method[0].upper() + r.method[1:]
+    file, model = r.file, r.method[0].upper() + r.method[1:]
     given = "; ".join(r.side_information)
     return _paragraphs(
         [
-            *([("File", _printable(r.file))] if r.file else []),
+            *([("File", file if file.isprintable() else ascii(file))] if file else []),
             ("Window", window),
             ("Network", network),
             ("Model", f"{model}. {r.model_reason}"),
