@@ -155,7 +155,7 @@ class Fit:
     @cached_property
     def _lanczos(self) -> ridge.Iterative:
         quick = ridge.Iterative(self.operator, self.nodes, steps=6)
-        flat = quick.values[-1] < 15 * quick.values[0]  # then more steps add nothing
+        flat = quick.values[-1] < 30 * quick.values[0]  # then more steps add nothing
         return quick if flat else ridge.Iterative(self.operator, self.nodes)
 
     @cached_property
@@ -238,7 +238,8 @@ class Fit:
         shape = self.estimate.shape
         move = free.project(rng.standard_normal(shape))
         move /= linalg.norm(move)
-        A = operators.Composed(self.operator, free.project, free.project, shape)
+        A = self._lanczos.single if self._lanczos.well_conditioned else self.operator
+        A = operators.Composed(A, free.project, free.project, shape)
         state = A.forward(move * self.length)
         state += noise / self.nodes**0.5 * rng.standard_normal(self.nodes)
         scale = np.ones(shape)

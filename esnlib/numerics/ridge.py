@@ -56,7 +56,7 @@ class Iterative:
 
     def __init__(self, operator: Operator, nodes: int, steps: int = 20) -> None:
         self._operator, self._last = operator, np.zeros(nodes)
-        self._single = SinglePrecision(operator, nodes)
+        self.single = SinglePrecision(operator, nodes)
         vector = np.random.default_rng(0).choice([-1, 1], nodes) / np.sqrt(nodes)
         before, diagonal, off_diagonal = vector, [], [0.0]
         for _ in range(steps):
@@ -73,7 +73,7 @@ class Iterative:
         self._weights = vectors[0] ** 2 * nodes / math.prod(operator.shape)
 
     def _gram(self, y: Array) -> Array:
-        return self._single.forward(self._single.adjoint(y))
+        return self.single.forward(self.single.adjoint(y))
 
     def leverages(self, penalty: Penalty) -> Array:
         mean = self._weights @ (self.values / (self.values + penalty))
