@@ -17,7 +17,7 @@ MOVED = {
     "faint": "decoders.whitening decoders.estimate",
     "foreign": "networks.importers",
     "gaussian": "decoders.gaussian",
-    "linearising": "networks.linearising",
+    "linearising": "networks.step",
     "lowrank.recovery": "decoders.nuclear",
     "lowrank.signals": "inputs.low_rank",
     "measurement": "networks.measurement",

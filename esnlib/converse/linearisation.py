@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from esnlib.converse.rnn import RNN, checked_rnn
-from esnlib.networks import linearising
-from esnlib.networks.activations import ACTIVATIONS
+from esnlib.networks.step import WeightStep
 from esnlib.numerics import checks
 from esnlib.numerics.checks import Array
 from esnlib.numerics.operators import krylov
@@ -58,9 +57,7 @@ def fixed_point(rnn: RNN, level: ArrayLike) -> Array:
     >>> fixed_point(RNN(W=0.5, F=1.0, b=0.0, C=1.0), 1.0).round(12).tolist()
     [2.0]
     """
-    offset = _offset(checked_rnn("rnn", rnn), level)
-    phi, zero = ACTIVATIONS[rnn.activation].function, np.zeros(rnn.states)
-    return linearising.fixed_point(lambda state: phi(rnn.W @ state + offset), zero)
+    return _step_at(rnn, level).resting_point()[0][0]
 
 
 def linearise(rnn: RNN, level: ArrayLike) -> Linearisation:
@@ -76,15 +73,15 @@ def linearise(rnn: RNN, level: ArrayLike) -> Linearisation:
     >>> linearise(rnn, -0.5).A.round(12).tolist()
     [[0.25]]
     """
-    state = fixed_point(rnn, level)
-    drive = rnn.W @ state + _offset(rnn, level)
+    state, silence = (step := _step_at(rnn, level)).resting_point()
+    drive = rnn.W @ state[0] + step.bias
     if rnn.activation == "relu" and (drive == 0).any():
         raise ValueError(
             f"state {np.argmax(drive == 0)} sits at the corner of the ReLU, "
             "where there is no derivative; choose another level"
         )
-    slopes = ACTIVATIONS[rnn.activation].slope(drive)[:, None]
-    return Linearisation(slopes * rnn.W, slopes * rnn.F, rnn.C)
+    [A], [G] = step.derivatives(state, silence)
+    return Linearisation(A, G, rnn.C)
 
 
 def controllability_matrix(system: Linearisation) -> Array:
@@ -120,6 +117,8 @@ def observability_matrix(system: Linearisation) -> Array:
     return krylov(A.T, C.T, np.ones(len(A)), oldest_first=False).T
 
 
-def _offset(rnn: RNN, level: ArrayLike) -> Array:
+def _step_at(rnn: RNN, level: ArrayLike) -> WeightStep:
+    """Return the step for deviations from a constant input, which acts as a bias."""
     level = np.atleast_1d(checks.real_array("level", level, ("entry", "column")))
-    return rnn.F @ checks.vector("level", level, rnn.F.shape[1]) + rnn.b
+    level = checks.vector("level", level, checked_rnn("rnn", rnn).F.shape[1])
+    return WeightStep(rnn.W, rnn.F, rnn.activation, np.ones(1), rnn.F @ level + rnn.b)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from esnlib.networks import gated, linearising
+from esnlib.networks import gated
+from esnlib.networks.step import folded
 from esnlib.numerics import checks
 
 
@@ -41,7 +42,7 @@ def reservoirpy_arguments(node: Any) -> dict[str, Any]:
         raise ValueError(
             f"node's activation is {name}; expected activation='tanh' or 'identity'"
         )
-    W, Z = linearising.folded(W, Z, leak.astype(float), 1.0)
+    W, Z = folded(W, Z, leak.astype(float), 1.0)
     return {"W": W, "Z": Z, "bias": leak * bias}
 
 

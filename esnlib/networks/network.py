@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
-from esnlib.networks import importers, linearising
+from esnlib.networks import importers
 from esnlib.networks.measurement import (
     MatrixMeasurement,
     Measurement,
     ModalMeasurement,
     RecurrentMeasurement,
 )
-from esnlib.networks.step import Step
+from esnlib.networks.step import Derivatives, Function, Step
 from esnlib.numerics import checks, operators, spectra
 from esnlib.numerics.checks import Array, Seed
 
@@ -54,19 +54,19 @@ class Network:
     """
 
     _sign_keys: tuple[int, ...] = ()
-    _derivatives: linearising.Derivatives | None = None
+    _derivatives: Derivatives | None = None
 
     def __init__(
         self,
-        step: linearising.Function,
+        step: Function,
         nodes: int,
         channels: int,
-        derivatives: linearising.Derivatives | None = None,
+        derivatives: Derivatives | None = None,
     ) -> None:
         self._nodes = checks.integer("nodes", nodes, high=MAX_NODES)
         self._channels = checks.integer("channels", channels)
         self._step, self._derivatives = step, derivatives
-        linearising.check_step(step, derivatives, self._nodes, self._channels)
+        _check_step(step, derivatives, self._nodes, self._channels)
 
     @staticmethod
     def from_torch(module: Any, nonlinearity: str | None = None) -> "Network":
@@ -109,7 +109,7 @@ class Network:
         return self._channels
 
     @property
-    def step(self) -> linearising.Function:
+    def step(self) -> Function:
         """The step function."""
         return self._step
 
@@ -244,6 +244,37 @@ class Network:
 
 
 NetworkLike: TypeAlias = Network | LinearOperator | ArrayLike
+
+
+def _check_step(
+    step: Function, derivatives: Derivatives | None, nodes: int, channels: int
+) -> None:
+    """Refuse a step that cannot take a batch, and derivatives that are not its own."""
+    rng, width = np.random.default_rng(0), 1e-6
+    point, move = rng.uniform(0, 0.5, (2, nodes + channels))
+    points = point + np.array([[0], [width], [-width], [0.5]]) * move
+    states, rows = np.hsplit(points, [nodes])
+    expected = (
+        f"({len(points)}, {nodes}) for states of that shape and rows {rows.shape}"
+    )
+    try:
+        after = np.asarray(step(states.copy(), rows.copy()))
+        alone = np.asarray(step(states[:1].copy(), rows[:1].copy()))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"step must return {expected}, but: {error}") from error
+    if after.shape != states.shape:
+        raise ValueError(f"step returned shape {after.shape}; expected {expected}")
+    if not np.allclose(after[:1], alone, atol=1e-5 * abs(after).max(), equal_nan=True):
+        raise ValueError("step is random, or mixes the members of a batch (axis 0)")
+    if derivatives is not None:
+        if len(found := list(derivatives(states[:1], rows[:1]))) != 2:
+            raise ValueError("derivatives must return a pair: by states, and by rows")
+        W, Z = map(np.asarray, found)
+        checks.shaped("derivatives(states, rows)[0]", W, (1, nodes, nodes))
+        checks.shaped("derivatives(states, rows)[1]", Z, (1, nodes, channels))
+        slope = (after[1] - after[2]) / (2 * width)
+        if abs(np.dstack([W, Z])[0] @ move - slope).max() > 1e-3 * abs(slope).max():
+            raise ValueError("derivatives disagree with finite differences of step")
 
 
 def checked(net: Any, *, linear: bool = False, also: str = "") -> Any:

@@ -9,16 +9,20 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
-from esnlib.networks import linearising
 from esnlib.networks.activations import ACTIVATIONS
 from esnlib.numerics import bases, checks, operators, spectra
 from esnlib.numerics.checks import Array
 
+Function: TypeAlias = Callable[[Array, Array], Array]
+Derivatives: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
+
 _BATCH_ENTRIES = 2**20
+_MAX_SETTLING_STEPS = 50_000
 
 
 class Step:
@@ -68,17 +72,29 @@ class Step:
         return deque(self.trajectory(rows), maxlen=1).pop()
 
     def derivatives(self, states: Array, rows: Array) -> tuple[Array, Array]:
-        if self._derivatives is None:
-            return linearising.differences(self.advance, states, rows)
-        return self._derivatives(states, rows)
+        return (self._derivatives or self._differences)(states, rows)
+
+    def _differences(
+        self, states: Array, rows: Array, width: float = 1e-5
+    ) -> tuple[Array, Array]:
+        """Return `derivatives` by central differences, one batch for each point."""
+        nodes, points = self.nodes, np.hstack([states, rows])
+        moves = width * np.eye(points.shape[1])
+        slopes = np.empty((len(points), nodes, len(moves)))
+        for slope, point in zip(slopes, points, strict=True):
+            up, down = (self._at(p) for p in (point + moves, point - moves))
+            np.divide((up - down).T, 2 * width, slope)
+        return slopes[..., :nodes], slopes[..., nodes:]
+
+    def _at(self, points: Array) -> Array:
+        return self.advance(points[:, : self.nodes], points[:, self.nodes :])
 
     def is_linear(self) -> bool:
         """Tell whether midpoints go to midpoints, at sizes small and large."""
         rng, sizes = np.random.default_rng(0), np.array([[1e-3], [1.0], [1e3], [1e6]])
         a, b = sizes * rng.standard_normal((2, len(sizes), self.nodes + self.channels))
         with np.errstate(all="ignore"):
-            points = (np.hsplit(p, [self.nodes]) for p in ((a + b) / 2, a, b))
-            middle, one, other = (self.advance(*point) for point in points)
+            middle, one, other = map(self._at, ((a + b) / 2, a, b))
             bend = np.abs(2 * middle - one - other).max(axis=1)
         return bool(np.all(bend <= 1e-10 * np.abs(one).max(axis=1)))
 
@@ -86,17 +102,32 @@ class Step:
         return ["linear" if self.is_linear() else "nonlinear"]
 
     def resting_point(self) -> tuple[Array, Array]:
-        """Return a state and a row to linearise about; if linear, any will do."""
+        """Return the state at which zero input leaves the network, and that input."""
         state, silence = np.zeros((1, self.nodes)), np.zeros((1, self.channels))
-        if not self.is_linear():
-            state = linearising.fixed_point(lambda x: self.advance(x, silence), state)
-        return state, silence
+        if self.is_linear():  # any state will do to linearise about
+            return state, silence
+        smallest, improved_at = np.inf, 0
+        for n in range(_MAX_SETTLING_STEPS):
+            with np.errstate(over="ignore", invalid="ignore"):
+                state, last = self.advance(state, silence), state
+                move = np.abs(state - last).max()
+            if not np.isfinite(move):
+                raise ValueError("the network does not settle: its state overflows")
+            if move < smallest:
+                smallest, improved_at = move, n
+            # Rounded moves can tie for a while before they fall again.
+            if not move or (n > 1.1 * improved_at and move <= 1e-13 * abs(state).max()):
+                return state, silence
+        raise ValueError(
+            f"the network has not settled after {_MAX_SETTLING_STEPS:,} steps of "
+            "constant input; its state may oscillate, grow or converge too slowly"
+        )
 
     def linear_weights(self) -> tuple[Any, Array]:
         """Return ``W`` and ``Z`` of the linear network that small inputs meet."""
         checks.fits_dense("W", self.nodes, self.nodes, "pass a LinearOperator instead")
         if self.is_linear():  # unit differences are exact
-            [W], [Z] = linearising.differences(self.advance, *self.resting_point(), 1.0)
+            [W], [Z] = self._differences(*self.resting_point(), width=1.0)
         else:
             [W], [Z] = self.derivatives(*self.resting_point())
         return W, Z
@@ -181,10 +212,22 @@ class WeightStep(DrivenStep):
         if self.plain:
             return self.W, self.Z
         total = self.W @ self.resting_point()[0][0] + self.bias
-        return linearising.folded(self.W, self.Z, self.leak, self._slope(total))
+        return folded(self.W, self.Z, self.leak, self._slope(total))
 
 
-def as_step(step: Callable[[Array, Array], Array], Z: Array) -> Step:
+def folded(W: Any, Z: Any, leak: Array, slopes: Array | float) -> tuple[Any, Any]:
+    """Return ``(1 - leak) I + leak slopes W`` and ``leak slopes Z``."""
+    gain = leak * slopes
+    keep, scale = sparse.diags_array(1 - leak), sparse.diags_array(gain)
+    if isinstance(W, spectra.Modes):
+        if np.ptp(leak) == np.ptp(gain) == 0:
+            return W.with_values(1 - leak[0] + gain[0] * W.values), gain[0] * Z
+        checks.fits_dense("W", W.size, W.size, "give all nodes the same leak")
+        W = W @ np.eye(W.size)
+    return keep + scale @ W, scale @ Z
+
+
+def as_step(step: Function, Z: Array) -> Step:
     """Return ``step(state, Z @ row)`` as a `Step`, with the formulas that it brings."""
     if isinstance(step, WeightStep) and step.Z is Z:
         return step

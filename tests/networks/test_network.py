@@ -70,6 +70,15 @@ def test_a_replaced_step_keeps_the_networks_own_input_weights(kind):
     assert_allclose(NONLINEAR[kind]().final_state(SIGNAL), state)
 
 
+def test_a_reservoir_hands_out_copies_of_its_parameters():
+    net = esn.Reservoir(W, Z, "tanh", leak=0.5, bias=0.1)
+    before = net.final_state(SIGNAL)
+    assert (net.activation, net.leak[0], net.bias[0]) == ("tanh", 0.5, 0.1)
+    for array in (net.W, net.Z, net.leak, net.bias):
+        array[:] = 0
+    assert_allclose(net.final_state(SIGNAL), before)
+
+
 def test_a_step_may_work_in_place():
     def step(states, rows):
         states += rows
