@@ -161,7 +161,6 @@ class WeightStep(DrivenStep):
 
     def __init__(self, W: Any, Z: Array, activation: str, leak: Array, bias: Array):
         super().__init__(None, Z)
-        self._activate, self._slope = ACTIVATIONS[activation]
         self.W, self.activation, self.leak, self.bias = W, activation, leak, bias
         self._leaks, self._biased = bool(leak.min() < 1), bool(bias.any())
         self.plain = activation == "linear" and not (self._leaks or self._biased)
@@ -173,7 +172,7 @@ class WeightStep(DrivenStep):
         total = (self.W @ states.T).T + drives
         if self._biased:
             total += self.bias
-        update = self._activate(total)
+        update = ACTIVATIONS[self.activation].function(total)
         return states + self.leak * (update - states) if self._leaks else update
 
     def final_states(self, signals: Array, signs: Array) -> Array:
@@ -191,7 +190,7 @@ class WeightStep(DrivenStep):
     def derivatives(self, states: Array, rows: Array) -> tuple[Array, Array]:
         W = self.dense()
         total = states @ W.T + self.drives(rows) + self.bias
-        gains = (self.leak * self._slope(total))[:, :, None]
+        gains = (self.leak * ACTIVATIONS[self.activation].slope(total))[:, :, None]
         W = gains * W
         np.einsum("bii->bi", W)[:] += 1 - self.leak
         return W, gains * self.Z
@@ -212,7 +211,8 @@ class WeightStep(DrivenStep):
         if self.plain:
             return self.W, self.Z
         total = self.W @ self.resting_point()[0][0] + self.bias
-        return folded(self.W, self.Z, self.leak, self._slope(total))
+        slopes = ACTIVATIONS[self.activation].slope(total)
+        return folded(self.W, self.Z, self.leak, slopes)
 
 
 def folded(W: Any, Z: Any, leak: Array, slopes: Array | float) -> tuple[Any, Any]:

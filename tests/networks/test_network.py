@@ -1,6 +1,7 @@
 """A network that is given by its step alone."""
 
 import pickle
+from copy import deepcopy
 from types import SimpleNamespace
 
 import numpy as np
@@ -139,6 +140,23 @@ def test_an_operator_that_has_been_used_can_be_pickled(nodes, steps):
     operator = esn.Reservoir.random(nodes, 2, seed=0).operator(steps)
     state = operator @ np.ones(2 * steps)
     assert_allclose(pickle.loads(pickle.dumps(operator)) @ np.ones(2 * steps), state)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: esn.Reservoir.random(30, 2, seed=0).scrambled(),
+        lambda: esn.Reservoir(W, Z, "tanh", leak=0.5, bias=0.1),
+        *(NONLINEAR[kind] for kind in ("exact", "borrowed", "subclass")),
+    ],
+)
+@pytest.mark.parametrize("clone", [lambda n: pickle.loads(pickle.dumps(n)), deepcopy])
+def test_a_network_that_has_been_used_can_be_copied(make, clone):
+    net = make()
+    result = esn.recover_nonlinear(net, net.final_state(SIGNAL), 25)
+    twin = clone(net)
+    assert repr(twin) == repr(net)
+    assert_allclose(twin.run(result.signal), net.run(result.signal))
 
 
 def test_any_object_with_the_products_is_an_operator():
