@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from statistics import multimode
 
 import numpy as np
@@ -36,13 +35,13 @@ def find_channels(
     """
     aside = {j: why for j, why in enumerate(columns) if isinstance(why, str)}
     arrays = {j: c for j, c in enumerate(columns) if not isinstance(c, str)}
-    aside |= _calendar(arrays)
+    aside |= (dates := _calendar(arrays, notes))
     numbers = {j: c[np.isfinite(c)] for j, c in arrays.items() if j not in aside}
     clocks = [j for j in numbers if _is_named_clock(headings[j], numbers[j])]
     unnamed = [j for j in numbers if j not in clocks]
     # A file has any number of counters, but one time: a second ramp is a signal.
     guessed = [j for j in unnamed if _stride(numbers[j], 0.75) == 1]
-    if all(_stride(numbers[j]) == 1 for j in clocks):
+    if not dates and all(_stride(numbers[j]) == 1 for j in clocks):
         guessed += [j for j in unnamed if j not in guessed and _ticks(numbers[j])][:1]
     if len(guessed) == len(unnamed) and all(_DATES in w for w in aside.values() if w):
         # With nothing but ramps in the file, only the first under a header is a clock.
@@ -78,25 +77,31 @@ def _moves(fields: Array) -> Array:
     return steps * (np.abs(steps).cumsum(axis=1) == 1)
 
 
-def _calendar(columns: dict[int, Array]) -> dict[int, str]:
-    """Find first columns that count together, as a year, a month and a day do."""
-    whole = [*takewhile(lambda j: np.all(columns[j] == columns[j].round()), columns)]
-    for count in range(min(len(whole), _MOST_FIELDS), 1, -1):
-        fields = np.column_stack([columns[j].clip(-1e18, 1e18) for j in whole[:count]])
-        moves = _moves(fields)
-        steps = np.diff(fields, axis=0) * np.sign(drift := moves.sum())
-        one_way = abs(drift) == abs(moves).sum() > max(len(moves) / 2, _FEWEST)
+def _calendar(columns: dict[int, Array], notes: list[str]) -> dict[int, str]:
+    """Find the fewest first columns that count as a date does, and hold a year."""
+    first, doubts = [*columns][:_MOST_FIELDS], []
+    for count in range(2, len(first) + 1):
+        fields = np.column_stack([columns[j] for j in first[:count]])
+        fields = fields[np.isfinite(fields).all(axis=1)]
+        if len(fields) < _FEWEST or (fields % 1).any() or abs(fields).max() > 1e18:
+            break
+        drift = (moves := _moves(fields)).sum()
+        steps = np.diff(fields, axis=0) * np.sign(drift)
+        one_way = abs(drift) == abs(moves).sum() > 0.9 * len(moves)
         # The fastest field moves the date, and all but the slowest wrap round.
         varying, wrapping = steps.any(axis=0).sum(), (steps < 0).any(axis=0).sum()
         counts = one_way and moves[:, -1].any() and varying == wrapping + 1
-        if counts and (wrapping and len(fields) >= 30 or any(map(_years, fields.T))):
-            return dict.fromkeys(whole[:count], _DATES + FALLS * bool(drift < 0))
+        if counts and (wrapping or count > 2) and any(map(_years, fields.T)):
+            return dict.fromkeys(first[:count], _DATES + FALLS * bool(drift < 0))
+        if counts and wrapping:
+            doubts.append(f"The first {count} columns of numbers may be a date or time")
+    notes += [f"{doubt}; see {option('columns')}." for doubt in doubts[:1]]
     return {}
 
 
 def _years(values: Array) -> bool:
-    steady = len(values) >= _FEWEST and (_ordered(values) or not np.ptp(values))
-    return steady and bool(np.isin(values, np.arange(1800, 2100)).all())
+    years = len(values) >= _FEWEST and np.isin(values, np.arange(1800, 2101)).all()
+    return bool(years and (_ordered(values) or not np.ptp(values)))
 
 
 def may_be_clock(values: Array, name: str) -> bool:

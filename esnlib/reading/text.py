@@ -94,9 +94,8 @@ def _survey(column: Sequence[str], kind: str, heading: str) -> Array | str:
 
 def _stands_out(values: Array) -> bool:
     """Whether the first row is far from the others in most columns, as names are."""
-    with np.errstate(all="ignore"):
-        span = np.ptp(values, axis=0)
-        return len(values) > 5 and np.mean(span > 2 * np.ptp(values[1:], axis=0)) > 0.5
+    rows = values[np.isfinite(values).all(axis=1)] / 4  # so that nothing overflows
+    return len(rows) > 5 and np.mean(np.ptp(rows, 0) > 2 * np.ptp(rows[1:], 0)) > 0.5
 
 
 def _drop_totals(values: Array, lead: list[str], where: str, notes: list[str]) -> Array:

@@ -77,11 +77,9 @@ def test_dates_that_fall_are_noted(read, clock, columns, hours):
         ("%Y,%m,%d", 24),
         ("%Y,%m,%d", 24 * 7),
         ("%d,%m,%Y", 24),
-        ("%m,%d,%y", 24),
         ("%Y,%j,%H%M", 0.5),
-        ("%Y,%m,%d,%H,%M", 1),
-        ("4711,%Y,%m,%d,%H,%M,%S", 0.25),
-        ("%H,%M", 0.05),
+        ("%Y,%m,%d,%H", 1),
+        ("4711,%Y,%m,%d,%H,%M", 0.25),
     ],
 )
 @pytest.mark.parametrize("way", [1, -1])
@@ -110,6 +108,40 @@ def test_a_date_within_one_month_is_known_by_its_year(read):
 def test_whole_numbers_beside_a_counter_are_no_date(read, signal):
     table = read(text(*(f"{i},{x},{VALUES[i, 0]}" for i, x in enumerate(signal))))
     np.testing.assert_array_equal(table.values, np.c_[signal, VALUES[:, 0]])
+
+
+K = np.arange(400)
+DAYS = pd.date_range("2023-06-01", periods=400)
+DATE = {"year": DAYS.year, "month": DAYS.month, "day": DAYS.day}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"trial": K // 50, "x": (K % 50 >= 20) * 100, "sample": K % 50},
+        {"time": K // 10, "x": K % 10 * 25},
+        {"x": 2048 + 0 * K, "index": K},
+        DATE | {"x": 0 * K},
+        DATE | {"x": 410 + K / 100},
+        DATE | {"x": DAYS.month * 7 % 5},
+    ],
+)
+def test_a_signal_beside_a_date_or_an_index_is_kept(columns):
+    table = esn.read_signal(pd.DataFrame(columns | {"y": np.sin(K)}))
+    assert table.names[-2:] == ["x", "y"]
+
+
+def test_a_gap_in_a_date_costs_nothing(read):
+    rows = lines("{when:%Y,%m,%d},{a},{b}", 24)
+    rows[7] = rows[7].replace(",07,", ",,")
+    np.testing.assert_array_equal(read(text(*rows)).values, VALUES)
+
+
+@pytest.mark.parametrize(("clock", "hours"), [("%H,%M", 0.05), ("%m,%d,%y", 24)])
+def test_a_date_without_a_full_year_is_not_signal_in_silence(read, clock, hours):
+    table = read(text(*lines("{when:" + clock + "},{a},{b}", hours)[2:]))
+    assert noted(table, "The first 2 columns of numbers may be a date")
+    np.testing.assert_array_equal(table.values[:, -2:], VALUES[2:])
 
 
 def test_a_header_of_numbers_is_not_data_in_silence(read):
