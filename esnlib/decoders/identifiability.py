@@ -121,7 +121,7 @@ class Fit:
         noise = max(self.noise, self._misfit(self.estimate))
         if self.nodes >= unknowns:  # then no structure is needed
             error = min(error, self._unstructured_error(noise))
-        if error == np.inf or error >= _MAX_ERROR and self._independent(noise) <= size:
+        if error == np.inf or error >= _MAX_ERROR and self._independent(noise) < size:
             return (
                 f"it has {size:,} free parameters, against "
                 f"{self._independent(noise):,} independent measurements above "
@@ -182,6 +182,8 @@ class Fit:
     def _unstructured_error(self, noise: float) -> float:
         """Forecast the error of an estimate whose entries are all free."""
         nodes, unknowns = self.nodes, self.estimate.size
+        if self._independent(1e-14) < unknowns:  # some input leaves no trace at all
+            return np.inf
         if nodes >= unknowns + _SPARE:
             return self._noise_error(self._singular_values, unknowns, noise)
         if "dense" not in self.parts or nodes**3 > _MAX_WORK:

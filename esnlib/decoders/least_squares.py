@@ -11,7 +11,7 @@ from esnlib.networks.network import NetworkLike
 from esnlib.numerics import operators
 from esnlib.numerics.checks import Array
 
-_DIRECT_ENTRIES = 2**20
+_DIRECT_ENTRIES, _MAX_ITER = 2**20, 5000
 
 
 def recover_least_squares(
@@ -30,7 +30,7 @@ def recover_least_squares(
     :math:`A^+ x`. Up to a million matrix entries it is exact. Past that size LSQR runs
     until the residual is within the noise, or for 5,000 iterations, which leaves out
     the smallest singular values of a fading network. It warns as :ref:`sec-trust`
-    explains, and so always when there are fewer nodes than unknowns.
+    explains, for instance when there are fewer nodes than unknowns.
 
     Parameters
     ----------
@@ -64,16 +64,16 @@ def estimate_least_squares(
             atol=1e-12,
             btol=max(noise, 1e-12),
             conlim=0,
-            iter_lim=200 if small else 5000,
+            iter_lim=200 if small else _MAX_ITER,
         )
         cut_short = stop == 7
     if small and (0 < noise < 1 or cut_short):
         x, cut_short = _least_energy(measurement.matrix(), unit, noise), False
     signal = x.reshape(problem.shape) * size
     # A residual that no input can remove is noise to least squares, and no failure.
-    tolerance, free = 1e-3 if cut_short else 1.0, {"dense": signal}
+    tolerance, used = (1e-3, _MAX_ITER) if cut_short else (1.0, 0)
     return problem.conclude(
-        Estimate, signal, iterations=0, tolerance=tolerance, free=free
+        Estimate, signal, iterations=used, tolerance=tolerance, free={"dense": signal}
     )
 
 

@@ -122,7 +122,7 @@ class Problem:
             faint |= unresolved
         reason = ""
         if not signal.any():
-            reason = "the state is within its noise and rounding" * bool(noise)
+            reason = "the state shows no input above its noise" * bool(noise)
         elif faint.any():
             warn(
                 f"{identifiability.places(faint)} cannot be heard: the trace in the "

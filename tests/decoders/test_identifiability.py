@@ -98,6 +98,13 @@ def test_least_squares_warns_exactly_when_it_is_wrong(nodes, radius, noise, righ
     assert (esn.relative_mse(found, signal) < 0.05) == right == (not caught)
 
 
+def test_least_squares_warns_of_two_inputs_that_leave_one_trace():
+    A = np.random.default_rng(0).normal(size=(400, 100))
+    A[:, 3] = A[:, 4]
+    with pytest.warns(esn.UnderdeterminedWarning, match="against 99 independent"):
+        assert esn.recover_least_squares(A, A[:, 3], 100)[4, 0] == pytest.approx(0.5)
+
+
 def test_a_shrunken_low_rank_estimate_is_judged_by_the_size_of_the_input():
     right = flagged = 0
     for seed in range(10):
@@ -122,7 +129,7 @@ def test_a_time_course_that_the_network_cannot_see_is_flagged():
 @pytest.mark.parametrize("decode", [esn.recover_sparse, esn.recover_bayes])
 def test_a_state_within_its_noise_tells_nothing(decode):
     net = random(30, seed=0)
-    with pytest.warns(esn.UnderdeterminedWarning, match="within its noise") as caught:
+    with pytest.warns(esn.UnderdeterminedWarning, match="above its noise") as caught:
         assert decode(net, np.full(30, 0.1), 50, noise=1.0).horizon == 0
     assert caught[0].filename == __file__
 
