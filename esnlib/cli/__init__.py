@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -18,7 +19,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A column's name may hold letters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        import_module(f"esnlib.cli.{args.command}").run(args)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            import_module(f"esnlib.cli.{args.command}").run(args)
         sys.stdout.flush()
         return 0
     except KeyboardInterrupt as interrupt:
@@ -37,3 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = str(error)
     print(f"esnlib: error: {message}", file=sys.stderr)
     return 1
+
+
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    print(f"esnlib: warning: {message}", file=sys.stderr)

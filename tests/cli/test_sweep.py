@@ -161,3 +161,11 @@ def test_bad_options_are_named(tmp_path, capsys, options, message):
     assert sweep(tmp_path / "out", *options.split()) != 0
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_a_warning_is_one_plain_line(tmp_path, capsys):
+    flags = "--decoder bayes --tol 0.01 --gammas 0.5 --rhos 0.1 --trials 1 --quiet"
+    assert main(["sweep", "sparse", "--out", str(tmp_path), *flags.split()]) == 0
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith("esnlib: warning: tol=0.01 would have no effect")
