@@ -98,9 +98,7 @@ def memory_curve(net: Reservoir, lags: int, noise: float = 0.0) -> Array:
         )
     checks.at_most("net has {} nodes", net.nodes, _MAX_NODES, "use measured_memory")
     net = fading(net)
-    checks.fits_dense(
-        "the impulse responses", lags, 2 * net.channels**2, "use fewer lags"
-    )
+    checks.fits_dense("the responses", lags, 2 * net.channels**2, "use fewer lags")
     if not net.Z.any():
         return np.zeros(lags)
     W, Z = reachable.connected(net.W, net.Z)

@@ -157,7 +157,7 @@ def _column_and_omitted_norms(
     checks.fits_dense("the window", steps, net.channels, "use fewer steps")
     if power is not None:
         power = checks.number("power", power)
-    if isinstance(W := net._dynamics.modal_weights[0], Modes) and W.equal_moduli:
+    if isinstance(W := net._current_step.modal_weights[0], Modes) and W.equal_moduli:
         norms = np.outer(net.radius ** np.arange(steps), np.linalg.norm(net.Z, axis=0))
         older = np.sum(norms[-1] ** 2) * net.radius**2 / (1 - net.radius**2)
     else:

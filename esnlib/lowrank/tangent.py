@@ -72,9 +72,7 @@ class TangentSpace:
     def basis(self) -> Array:
         """Return an orthonormal basis, of shape ``(steps * channels, dimension)``."""
         channels, rank = self.mixing.shape
-        checks.fits_dense(
-            "the tangent basis", self.sign.size, self.dimension, "use a smaller signal"
-        )
+        checks.fits_dense("the basis", self.sign.size, self.dimension, "use fewer rows")
         complement = np.linalg.qr(self.temporal, mode="complete")[0][:, rank:]
         along_time = np.kron(self.temporal, np.eye(channels))
         return np.hstack([along_time, np.kron(complement, self.mixing)])

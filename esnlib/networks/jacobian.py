@@ -84,7 +84,7 @@ class Unrolled:
 
     def states(self, signals: Array) -> Array:
         """Return, as rows, the final state for each of a stack of signals."""
-        return self._net._dynamics.final_states(signals, self._signs)[:, self._read]
+        return self._net._current_step.final_states(signals, self._signs)[:, self._read]
 
     def jacobian(self, signal: Array) -> Array:
         """Return the derivative, which has overflowed if the network is chaotic."""

@@ -94,7 +94,7 @@ class Network:
 
     def __repr__(self) -> str:
         channels = f"{self.channels} channel{'s' * (self.channels > 1)}"
-        words = self._dynamics.description() + ["scrambled"] * bool(self._sign_keys)
+        words = self._current_step.description() + ["scrambled"] * bool(self._sign_keys)
         name = type(self).__name__
         return f"<{name}: {self.nodes} nodes, {channels}, {', '.join(words)}>"
 
@@ -114,19 +114,19 @@ class Network:
         return self._step
 
     @property
-    def _dynamics(self) -> Step:
+    def _current_step(self) -> Step:
         return Step(self.step, self.nodes, self.channels, self._derivatives)
 
     def advance(self, states: Array, rows: Array) -> Array:
         """Return the next states, given a batch of ``states`` and input ``rows``."""
-        return self._dynamics.advance(states, rows)
+        return self._current_step.advance(states, rows)
 
     def derivatives(self, states: Array, rows: Array) -> tuple[Array, Array]:
         """Return the derivatives of `advance` by the states and by the rows.
 
         Their shapes are ``(batch, nodes, nodes)`` and ``(batch, nodes, channels)``.
         """
-        return self._dynamics.derivatives(states, rows)
+        return self._current_step.derivatives(states, rows)
 
     def run(
         self,
@@ -166,7 +166,7 @@ class Network:
 
         rows = rows * self.signs(len(rows), start)[:, None]
         with np.errstate(over="ignore", invalid="ignore"):
-            batches = self._dynamics.trajectory(rows[:, None], first, disturb)
+            batches = self._current_step.trajectory(rows[:, None], first, disturb)
             states = np.fromiter(
                 (b[0] for b in batches), (float, (self.nodes,)), len(rows)
             )
@@ -181,7 +181,7 @@ class Network:
         rows = checks.signal("signal", signal, self.channels)
         signs = self.signs(len(rows), start)
         with np.errstate(over="ignore", invalid="ignore"):
-            [state] = self._dynamics.final_states(rows[None], signs)
+            [state] = self._current_step.final_states(rows[None], signs)
         checks.no_overflow(state, len(rows))
         return state
 
@@ -210,14 +210,14 @@ class Network:
     @property
     def is_linear(self) -> bool:
         """Whether the state is a linear function of the input, plus a constant."""
-        return self._dynamics.is_linear()
+        return self._current_step.is_linear()
 
     def measurement(self, steps: int, *, start: int = 0) -> Measurement:
         """Return ``operator(steps, start=start)``, with all else that decoders use.
 
         Its members are listed in :ref:`sec-own-decoders`.
         """
-        W, Z = checked(self, linear=True)._dynamics.modal_weights
+        W, Z = checked(self, linear=True)._current_step.modal_weights
         signs = self.signs(steps, start)
         offset: Array | float = 0.0
         if self.advance(np.zeros((1, self.nodes)), np.zeros((1, self.channels))).any():
@@ -237,7 +237,7 @@ class Network:
 
     def matrix(self, steps: int, *, start: int = 0) -> Array:
         r"""Return ``operator(steps, start=start)`` as :math:`[W^{N-1}Z, \dots, Z]`."""
-        W, Z = checked(self, linear=True)._dynamics.linear_weights()
+        W, Z = checked(self, linear=True)._current_step.linear_weights()
         signs = self.signs(steps, start)
         checks.fits_dense("A", self.nodes, len(signs) * self.channels, "use operator")
         return operators.krylov(W, Z, signs)

@@ -1,5 +1,6 @@
 """The echo state network: a `Network` whose step is given by weight matrices."""
 
+from functools import update_wrapper
 from typing import Any, Self
 
 import numpy as np
@@ -22,9 +23,13 @@ class _BindsToWeights:
 
     def __init__(self, method: Any) -> None:
         self._method = method
+        update_wrapper(self, method)
+
+    def __call__(self, net: "Reservoir", state: Array, drive: Array) -> Array:
+        return self._method(net, state, drive)
 
     def __get__(self, net: "Reservoir | None", owner: type | None = None) -> Any:
-        return self._method if net is None else net._weight_step
+        return self if net is None else net._weight_step
 
 
 class Reservoir(Network):
@@ -245,7 +250,7 @@ class Reservoir(Network):
         return self._weight_step(state, drive)
 
     @property
-    def _dynamics(self) -> Step:
+    def _current_step(self) -> Step:
         return as_step(self.step, self._weight_step.Z)
 
     def linearised(self) -> "Reservoir":
@@ -260,9 +265,9 @@ class Reservoir(Network):
 
 def linearised(net: Network) -> Reservoir:
     """Return `Reservoir.linearised` for any kind of network."""
-    if isinstance(net, Reservoir) and net._dynamics.plain:
+    if isinstance(net, Reservoir) and net._current_step.plain:
         return net
-    linear = Reservoir.__new__(Reservoir)._assemble(*net._dynamics.linear_weights())
+    linear = Reservoir.__new__(Reservoir)._assemble(*net._current_step.linear_weights())
     linear._sign_keys = net._sign_keys
     return linear
 

@@ -166,14 +166,14 @@ class WeightStep(DrivenStep):
         self.plain = activation == "linear" and not (self._leaks or self._biased)
 
     def __call__(self, state: Array, drive: Array) -> Array:
-        return self.update(np.transpose(state), np.transpose(drive)).T
+        total = self.W @ state + drive
+        if self._biased:
+            total = (total.T + self.bias).T
+        update = ACTIVATIONS[self.activation].function(total)
+        return state + (self.leak * (update - state).T).T if self._leaks else update
 
     def update(self, states: Array, drives: Array) -> Array:
-        total = (self.W @ states.T).T + drives
-        if self._biased:
-            total += self.bias
-        update = ACTIVATIONS[self.activation].function(total)
-        return states + self.leak * (update - states) if self._leaks else update
+        return self(states.T, drives.T).T
 
     def final_states(self, signals: Array, signs: Array) -> Array:
         if not (self.plain and isinstance(self.W, spectra.Modes)):

@@ -25,9 +25,7 @@ def check(nodes: int, shape: tuple[int, ...], norm: Norm) -> None:
         raise ValueError(f"{type(norm).__name__} has no method cvxpy(x); {advice}")
     entries, cone = nodes * math.prod(shape), _cone_size(shape, norm)
     at_most("cvxpy would need a matrix of {} entries", entries, MAX_ENTRIES, advice)
-    at_most(
-        "cvxpy's nuclear norm has steps + channels = {}", cone, MAX_CONE_SIZE, advice
-    )
+    at_most("for cvxpy, steps + channels = {}", cone, MAX_CONE_SIZE, advice)
 
 
 def _cone_size(shape: tuple[int, ...], norm: Norm) -> int:

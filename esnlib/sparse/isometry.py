@@ -129,9 +129,7 @@ def rip_search(
     columns = array.shape[1]
     restarts = min(checks.integer("restarts", restarts), columns)
     rng = checks.generator(seed)
-    checks.fits_dense(
-        "the search", restarts * sparsity, columns, "use fewer restarts or columns"
-    )
+    checks.fits_dense("the search", restarts * sparsity, columns, "use fewer restarts")
     gram = array.T @ array
     candidates = []
     for signed in (gram, -gram):

@@ -80,6 +80,14 @@ def test_a_reservoir_hands_out_copies_of_its_parameters():
     assert_allclose(net.final_state(SIGNAL), before)
 
 
+def test_a_step_that_is_put_back_is_exact_again(monkeypatch):
+    original = esn.Reservoir.step
+    monkeypatch.setattr(esn.Reservoir, "step", lambda self, x, drive: np.sin(x + drive))
+    assert "own step" in repr(net := esn.Reservoir(W, Z))
+    monkeypatch.setattr(esn.Reservoir, "step", original)
+    assert repr(net) == "<Reservoir: 30 nodes, 2 channels, linear>"
+
+
 def test_a_step_may_work_in_place():
     def step(states, rows):
         states += rows
