@@ -54,7 +54,6 @@ class Network:
     """
 
     _sign_keys: tuple[int, ...] = ()
-    _derivatives: Derivatives | None = None
 
     def __init__(
         self,

@@ -218,7 +218,8 @@ class Reservoir(Network):
     @property
     def W(self) -> Array:
         """The recurrent weights, as a new dense ``(nodes, nodes)`` array."""
-        return self._weight_step.dense().copy()
+        W = self._weight_step.dense()
+        return W.copy() if W is self._weight_step.W else W
 
     @property
     def Z(self) -> Array:

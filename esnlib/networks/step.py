@@ -107,17 +107,17 @@ class Step:
         if self.is_linear():  # any state will do to linearise about
             return state, silence
         smallest, improved_at = np.inf, 0
-        for n in range(_MAX_SETTLING_STEPS):
-            with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
+            for n in range(_MAX_SETTLING_STEPS):
                 state, last = self.advance(state, silence), state
-                move = np.abs(state - last).max()
-            if not np.isfinite(move):
-                raise ValueError("the network does not settle: its state overflows")
-            if move < smallest:
-                smallest, improved_at = move, n
-            # Rounded moves can tie for a while before they fall again.
-            if not move or (n > 1.1 * improved_at and move <= 1e-13 * abs(state).max()):
-                return state, silence
+                if not np.isfinite(move := np.abs(state - last).max()):
+                    raise ValueError("the network does not settle: its state overflows")
+                if move < smallest:
+                    smallest, improved_at = move, n
+                # Rounded moves can tie for a while before they fall again.
+                stalled = n > 1.1 * improved_at and move <= 1e-13 * abs(state).max()
+                if not move or stalled:
+                    return state, silence
         raise ValueError(
             f"the network has not settled after {_MAX_SETTLING_STEPS:,} steps of "
             "constant input; its state may oscillate, grow or converge too slowly"
