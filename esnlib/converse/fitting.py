@@ -204,8 +204,9 @@ class _Iterate(RNN):
         jacobian = np.zeros((inner + self.C.size, steps, outputs, sequences))
         read = (self.C @ flat).reshape(steps, outputs, inner, sequences)
         jacobian[:inner] = read.transpose(2, 0, 1, 3)
+        by_state = hidden.transpose(2, 0, 1)
         for output in range(outputs):
-            jacobian[inner + output * states + units, :, output] = hidden.T.mT
+            jacobian[inner + output * states + units, :, output] = by_state
         return jacobian.reshape(len(jacobian), -1)
 
 

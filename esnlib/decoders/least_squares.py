@@ -66,7 +66,7 @@ def estimate_least_squares(
             conlim=0,
             iter_lim=200 if small else _MAX_ITER,
         )
-        cut_short = stop == 7
+        cut_short = stop == 7  # LSQR reached its iteration limit
     if small and (0 < noise < 1 or cut_short):
         x, cut_short = _least_energy(measurement.matrix(), unit, noise), False
     signal = x.reshape(problem.shape) * size

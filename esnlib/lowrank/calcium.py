@@ -43,7 +43,7 @@ def simulated_calcium_movie(
     side = checks.integer("side", side)
     cells = checks.integer("cells", cells, 1, side**2)
     noise = checks.number("noise", noise)
-    checks.fits_dense("the movie", max(steps, cells), side**2, "use fewer pixels")
+    checks.fits_dense("the movie", max(steps, cells), side**2, "use a smaller one")
     rng = checks.generator(seed)
 
     pixels = (np.indices((side, side)).reshape(2, -1).T + 0.5) / side

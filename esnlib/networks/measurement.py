@@ -183,6 +183,6 @@ class ModalMeasurement(RecurrentMeasurement):
 
     @cached_property
     def _cosines(self) -> Array:
-        checks.fits_dense("the powers", self.shape[0], self.nodes, "use fewer steps")
+        checks.fits_dense("W's powers", self.shape[0], self.nodes, "use fewer steps")
         powers = operators.signed_powers(self._W, self._signs)
         return fft.dct(powers, axis=0, norm="ortho")
